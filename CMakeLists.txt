@@ -22,6 +22,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/catalog.cmake)
 # So that bytes read from a file compare as they do on x86-64, where most tests run.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   add_compile_options(-fsigned-char)

@@ -28,9 +28,8 @@ set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 cuwhy_layer(binary cuwhy_base)
 cuwhy_layer(loader cuwhy_binary)
 cuwhy_layer(image cuwhy_binary dep_json $<TARGET_NAME_IF_EXISTS:dep_squashfuse> dep_archive dep_zlib dep_zstd dep_lzma)
-cuwhy_layer(catalog cuwhy_base dep_toml)
-file(GLOB_RECURSE catalog CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*.toml)
-cuwhy_embed(cuwhy_catalog catalog_files ${PROJECT_SOURCE_DIR}/data ${catalog})
+cuwhy_layer(catalog cuwhy_base)
+cuwhy_embed_catalog(cuwhy_catalog)
 cuwhy_layer(packaging cuwhy_base)
 cuwhy_layer(setup cuwhy_catalog cuwhy_packaging dep_json)
 cuwhy_layer(shell cuwhy_base)
@@ -69,7 +68,7 @@ set_target_properties(cuwhy_cli PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${others} PROPERTIES UNITY_GROUP commands)
 set_source_files_properties(cli/grammar.cpp cli/options.cpp PROPERTIES UNITY_GROUP options)
 set_source_files_properties(cli/mcp.cpp report/json.cpp setup/snapshot.cpp setup/snapshot_migration.cpp survey/records.cpp
-                            setting/excerpts.cpp catalog/tables.cpp
+                            setting/excerpts.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(cuwhy cli/main.cpp)

@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::array program_extensions = {".com", ".exe", ".bat", ".cmd"};
 
+void drop_mark(std::string& text) {
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+}
+
 class MemoryFile final : public File {
  public:
   explicit MemoryFile(std::string bytes)
@@ -189,7 +193,23 @@ Result<std::string> FileSystem::read_text(const std::string& path, std::size_t l
   constexpr std::uint64_t unsized = 64U << 10U;
   const auto size = (*file)->status().size;
   auto text = (*file)->read(0, std::min<std::uint64_t>(limit, size > 0 ? size : unsized));
-  if (text && text->starts_with("\xef\xbb\xbf")) text->erase(0, 3);
+  if (text) drop_mark(*text);
+  return text;
+}
+
+Result<std::string> FileSystem::read_until(const std::string& path, std::size_t limit,
+                                           bool (*is_enough)(std::string_view)) const {
+  constexpr std::size_t first_piece = 2U << 10U;
+  const auto file = open(path);
+  if (!file) return fail(file.error());
+  std::string text;
+  for (auto length = first_piece; text.size() < limit && !is_enough(text); length *= 4) {
+    const auto piece = (*file)->read(text.size(), std::min(length, limit - text.size()));
+    if (!piece) return piece;
+    if (piece->empty()) break;
+    text += *piece;
+  }
+  drop_mark(text);
   return text;
 }
 

@@ -68,6 +68,9 @@ class FileSystem {
   std::string in_real_folder(const std::string& path) const;
   // The file's first `limit` bytes, without a byte-order mark.
   Result<std::string> read_text(const std::string& path, std::size_t limit = 1U << 20U) const;
+  // The same, but no more than it takes to satisfy `is_enough`.
+  Result<std::string> read_until(const std::string& path, std::size_t limit,
+                                 bool (*is_enough)(std::string_view)) const;
   // The paths that exist among those that match; `*` stays within one name.
   Strings glob(const std::string& folder, std::string_view pattern) const;
 

@@ -43,7 +43,7 @@ std::string_view file_name(std::string_view path) {
 
 std::string parent(std::string_view path, int levels) {
   for (; levels > 0; --levels) {
-    const auto slash = path.find_last_of(slashes_of(path));
+    const auto slash = is_windows_path(path) ? path.find_last_of(slashes_of(path)) : path.rfind('/');
     if (slash == std::string_view::npos) return ".";
     path = path.substr(0, std::max(slash, root_of(path).size()));
   }
@@ -60,14 +60,17 @@ std::string join_path(std::string_view folder, std::string_view name) {
     return path + replace_all(name.substr(from_root ? 1 : 0), "/", "\\");
   }
   if (name.starts_with('/') || folder.empty()) return std::string(name);
-  std::string path(folder);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path += folder;
   if (!path.ends_with('/') && !name.empty()) path += '/';
-  return path.append(name);
+  path += name;
+  return path;
 }
 
 std::string tidy_path(std::string_view path) {
   const auto root = root_of(path);
-  Strings kept;
+  std::vector<std::string_view> kept;
   for (const auto piece : words(path.substr(root.size()), slashes_of(path))) {
     if (piece == "..") {
       if (!kept.empty() && kept.back() != "..") {
@@ -79,8 +82,12 @@ std::string tidy_path(std::string_view path) {
       kept.emplace_back(piece);
     }
   }
-  if (is_windows_path(path)) return with_backslashes(root) + join(kept, "\\");
-  return kept.empty() && root.empty() ? "." : std::string(root) + join(kept, "/");
+  auto tidy = is_windows_path(path) ? with_backslashes(root) : std::string(root);
+  tidy.reserve(path.size());
+  for (const auto& piece : kept)
+    tidy.append(&piece == kept.data() ? "" : slashes_of(path).substr(0, 1)).append(piece);
+  if (tidy.empty()) tidy = ".";
+  return tidy;
 }
 
 bool is_within(std::string_view path, std::string_view folder) {

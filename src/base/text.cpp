@@ -1,11 +1,28 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
+#include <climits>
 
 #include "base/format.hpp"
 
 namespace cuwhy {
+namespace {
+
+// The standard's find_first_of and its kin call memchr for each character of the text.
+class CharacterSet {
+ public:
+  explicit CharacterSet(std::string_view characters) {
+    for (const char c : characters) members_.set(static_cast<unsigned char>(c));
+  }
+  bool operator()(char c) const { return members_[static_cast<unsigned char>(c)]; }
+
+ private:
+  std::bitset<UCHAR_MAX + 1> members_;
+};
+
+}  // namespace
 
 std::string lower(std::string_view text) {
   std::string result(text);
@@ -14,17 +31,23 @@ std::string lower(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text, std::string_view characters) {
-  const auto start = text.find_first_not_of(characters);
-  if (start == std::string_view::npos) return {};
-  return text.substr(start, text.find_last_not_of(characters) - start + 1);
+  const CharacterSet is_trimmed(characters);
+  while (!text.empty() && is_trimmed(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_trimmed(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  constexpr std::size_t usual_count = 8;
+  const CharacterSet is_separator(separators);
   std::vector<std::string_view> pieces;
+  pieces.reserve(usual_count);
   while (true) {
-    const auto end = separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators);
+    const auto end = separators.size() == 1
+                         ? text.find(separators[0])
+                         : static_cast<std::size_t>(std::ranges::find_if(text, is_separator) - text.begin());
     pieces.push_back(text.substr(0, end));
-    if (end == std::string_view::npos) return pieces;
+    if (end >= text.size()) return pieces;
     text.remove_prefix(end + 1);
   }
 }
@@ -65,7 +88,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
     result.append(text.substr(0, at)).append(to);
     text.remove_prefix(at + from.size());
   }
-  return result.append(text);
+  result += text;
+  return result;
 }
 
 std::optional<std::int64_t> leading_number(std::string_view text) {

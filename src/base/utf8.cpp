@@ -11,8 +11,6 @@
 namespace cuwhy {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\ufeff";
-
 bool steers_terminal(char32_t c) {
   return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }

@@ -6,6 +6,7 @@
 
 namespace cuwhy {
 
+constexpr std::string_view byte_order_mark = "\ufeff";
 // U+FFFD, which stands for bytes that were not UTF-8.
 constexpr std::string_view replacement_character = "\ufffd";
 

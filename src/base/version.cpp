@@ -13,7 +13,7 @@ Version::Version(std::initializer_list<int> numbers) : size_(std::min(4, static_
 std::optional<Version> Version::parse(std::string_view text) {
   Version version;
   for (std::size_t i = 0; i < version.numbers_.size(); ++i) {
-    const auto digits = std::min(text.size(), text.find_first_not_of("0123456789"));
+    const auto digits = static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
     if (digits == 0 || digits > 9) break;
     version.numbers_[i] = static_cast<int>(leading_number(text).value_or(0));
     version.widths_[i] = static_cast<unsigned char>(digits);

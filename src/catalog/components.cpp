@@ -4,6 +4,7 @@
 
 #include "base/lists.hpp"
 #include "base/path.hpp"
+#include "catalog/row.hpp"
 
 namespace cuwhy {
 namespace {
@@ -38,7 +39,48 @@ LibraryName parse_dll_name(const std::string& name) {
   return parsed;
 }
 
+Component to_component(const Row& row) {
+  return {row.text("id"),
+          row.text("title"),
+          row.list("stems"),
+          row.numbered("sonames"),
+          row.list("symbols"),
+          row.text("pip"),
+          row.number("plain_since"),
+          row.text("plain"),
+          row.text("folder"),
+          row.list("conda"),
+          row.flag("follows_cuda"),
+          row.text("effect"),
+          row.child("glibc").maybe_version("since"),
+          row.child("glibc").maybe_version("version"),
+          row.list("leads"),
+          row.list("dispensable"),
+          row.list("bundles"),
+          row.text("shim"),
+          row.flag("built_against"),
+          row.flag("checks_parts"),
+          row.flag("judged_by_version"),
+          row.flag("headline"),
+          row.flag("needs_own_release")};
+}
+
 }  // namespace
+
+const std::vector<Component>& components() {
+  static const auto all = catalog_file("components.toml").rows("component", to_component);
+  return all;
+}
+
+const Strings& bystanding_packages() {
+  static const auto all = catalog_file("components.toml").list("bystanders");
+  return all;
+}
+
+const Strings& numeric_packages() {
+  static const auto all = catalog_file("components.toml").list("numeric");
+  return all;
+}
 
 std::string Component::wheel(int cuda_major) const {
   if (!plain_since || cuda_major < *plain_since) return format("{}-cu{}", pip, cuda_major);

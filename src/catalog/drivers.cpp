@@ -2,8 +2,45 @@
 
 #include "base/lists.hpp"
 #include "catalog/hardware.hpp"
+#include "catalog/row.hpp"
 
 namespace cuwhy {
+namespace {
+
+PciRange to_pci_range(const Row& row) {
+  return {row.number("since").value_or(0), row.number("capability").value_or(0)};
+}
+
+LastBranch to_last_branch(const Row& row) {
+  return {row.number("below").value_or(0), row.number("branch").value_or(0)};
+}
+
+JetsonSystem to_jetson_system(const Row& row) {
+  return {row.version("l4t"), row.version("cuda"), row.text("index"), row.list("packages")};
+}
+
+JetsonChip to_jetson_chip(const Row& row) {
+  return {row.text("chip"), row.text("name"), row.number("capability").value_or(0)};
+}
+
+}  // namespace
+
+const DriverTables& driver_tables() {
+  static const auto all = [] {
+    const auto file = catalog_file("drivers.toml");
+    return DriverTables{file.rows("pci", to_pci_range),
+                        file.rows("last_branch", to_last_branch),
+                        file.rows("jetson_system", to_jetson_system),
+                        file.rows("jetson_chip", to_jetson_chip),
+                        file.number("open_since").value_or(0),
+                        file.number("only_open_since").value_or(0),
+                        file.number("lasting_branch").value_or(0),
+                        file.number("newest_common").value_or(0),
+                        file.numbers("xids_for_reset"),
+                        file.numbers("xids_for_restart")};
+  }();
+  return all;
+}
 
 std::optional<int> generation_of_device(int pci_id) {
   int capability = 0;

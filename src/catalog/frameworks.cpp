@@ -3,8 +3,78 @@
 #include "base/lists.hpp"
 #include "catalog/components.hpp"
 #include "catalog/extensions.hpp"
+#include "catalog/row.hpp"
 
 namespace cuwhy {
+namespace {
+
+std::optional<FrameworkInfo::Plugin> to_plugin(const Row& row) {
+  if (row.text("package").empty()) return std::nullopt;
+  FrameworkInfo::Plugin plugin{row.text("package"), row.list("files"), row.version("cuda")};
+  if (const auto ahead = row.range("ahead"))
+    std::tie(plugin.core, plugin.ahead) = std::pair(ahead->first, ahead->last);
+  return plugin;
+}
+
+FrameworkInfo to_framework(const Row& row) {
+  return {.id = row.text("id"),
+          .title = row.text("title"),
+          .names = row.list("names"),
+          .modules = row.list("modules"),
+          .packages = row.list("packages"),
+          .family = row.list("family"),
+          .untied = row.list("untied"),
+          .cpu_packages = row.list("cpu_packages"),
+          .conda = row.list("conda"),
+          .records = row.list("records"),
+          .rivals = row.flag("rivals"),
+          .front = row.child("front").text("package"),
+          .front_since = row.child("front").version("since"),
+          .plugin = to_plugin(row.child("plugin")),
+          .tags_agree = row.flag("tags_agree"),
+          .libraries = row.list("libraries"),
+          .bundles = row.list("bundles"),
+          .brings_libraries = row.flag("brings_libraries"),
+          .bundles_shim = row.flag("bundles_shim"),
+          .needs_cuda_minor = has(row.list("needs_minor"), "cuda"),
+          .needs_cudnn_minor = has(row.list("needs_minor"), "cudnn"),
+          .finds_wheels = row.maybe_version("finds_wheels"),
+          .by_rpath = row.flag("by_rpath"),
+          .preload_since = row.child("preload").maybe_version("since"),
+          .preload = row.child("preload").text("code"),
+          .compiles_kernels = row.flag("compiles_kernels"),
+          .cpu_only_on = row.list("cpu_only_on"),
+          .unlisted_on = row.list("unlisted_on"),
+          .start = row.text("start"),
+          .asks_for_gpu = row.text("asks_for_gpu"),
+          .imports = row.list("imports"),
+          .linked = row.list("linked"),
+          .namespaces = row.list("namespaces"),
+          .stable_symbols = row.list("stable_symbols"),
+          .gpu_linked = row.list("gpu_linked"),
+          .variables = row.list("variables"),
+          .cpu_variables = row.list("cpu_variables"),
+          .flags_variable = row.text("flags"),
+          .backends_variable = row.child("backends").text("variable"),
+          .usual_backends = row.child("backends").list("usual"),
+          .other_backends = row.child("backends").list("others"),
+          .newest_gpu_before = row.child("newest_gpu").maybe_version("before"),
+          .newest_gpu = row.child("newest_gpu").number("capability").value_or(0),
+          .frugal = row.text("frugal"),
+          .own_compiler = row.flag("own_compiler"),
+          .hosts_extensions = row.flag("hosts_extensions"),
+          .build_system = row.child("builds").text("source"),
+          .architectures_variable = row.child("builds").text("architectures"),
+          .failure = row.text("failure"),
+          .compiler_failure = row.text("compiler_failure")};
+}
+
+}  // namespace
+
+const std::vector<FrameworkInfo>& frameworks() {
+  static const auto all = catalog_file("frameworks.toml").rows("framework", to_framework);
+  return all;
+}
 
 bool FrameworkInfo::is_package(std::string_view name) const {
   return any_where(packages, [&](const std::string& pattern) { return wildcard_match(pattern, name); });

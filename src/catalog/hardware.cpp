@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/lists.hpp"
+#include "catalog/row.hpp"
 
 namespace cuwhy {
 namespace {
@@ -37,7 +38,42 @@ const std::unordered_map<std::string, GpuModel>& models_by_name() {
   return models;
 }
 
+CudaRelease to_cuda_release(const Row& row) {
+  return {row.version("version"),
+          row.maybe_version("linux"),
+          row.maybe_version("windows"),
+          row.version("linux_floor"),
+          row.version("windows_floor"),
+          row.version("ptx"),
+          row.number("oldest_gpu").value_or(0),
+          row.number("newest_gpu").value_or(0)};
+}
+
+CudnnFloor to_cudnn_floor(const Row& row) {
+  return {row.version("since"), row.number("cuda_major"), row.number("oldest_gpu").value_or(0)};
+}
+
+GpuFamily to_gpu_family(const Row& row) {
+  return {row.number("capability").value_or(0), row.text("architecture"), row.maybe_version("first_cuda"),
+          row.list("datacenter"), row.list("names")};
+}
+
 }  // namespace
+
+const std::vector<CudaRelease>& cuda_releases() {
+  static const auto all = catalog_file("cuda.toml").rows("cuda", to_cuda_release);
+  return all;
+}
+
+const std::vector<CudnnFloor>& cudnn_floors() {
+  static const auto all = catalog_file("cuda.toml").rows("cudnn", to_cudnn_floor);
+  return all;
+}
+
+const std::vector<GpuFamily>& gpu_families() {
+  static const auto all = catalog_file("gpus.toml").rows("gpu", to_gpu_family);
+  return all;
+}
 
 const CudaRelease* cuda_release(const Version& cuda) {
   const CudaRelease* found = nullptr;

@@ -1,8 +1,79 @@
 #include "catalog/releases.hpp"
 
 #include "base/lists.hpp"
+#include "catalog/row.hpp"
 
 namespace cuwhy {
+namespace {
+
+Build to_build(const Row& row) {
+  return {row.releases(),
+          row.text("variant"),
+          row.list("platforms"),
+          row.flag("default"),
+          row.text("package"),
+          row.version("cuda"),
+          row.maybe_version("cudnn"),
+          row.range("python"),
+          row.numbers("sass"),
+          row.number("ptx"),
+          row.flag("bundled"),
+          row.text("index"),
+          row.flag("holds_libraries"),
+          row.flag("untagged_companions")};
+}
+
+Extra to_extra(const Row& row) {
+  return {row.list("names"), row.releases(), row.text("variant"), row.flag("libraries")};
+}
+
+Companion to_companion(const Row& row) {
+  return {row.text("name"), row.version("version"), row.version("framework")};
+}
+
+Defect to_defect(const Row& row) {
+  const Row with = row.child("with");
+  return {row.text("id"),
+          row.text("package"),
+          row.releases(),
+          row.flag("of_front"),
+          row.text("unless_set"),
+          row.text("framework"),
+          row.maybe_version("framework_since"),
+          row.text("variant"),
+          row.maybe_version("driver_below"),
+          row.number("gpu_at_least"),
+          row.number("gpu_at_most"),
+          row.text("platform"),
+          with.text("package"),
+          with.maybe_version("since"),
+          with.maybe_version("below"),
+          row.text("severity") == "error",
+          row.text("summary"),
+          row.text("symptom"),
+          row.text("source"),
+          row.list("use"),
+          row.flag("seen_by_survey"),
+          row.maybe_version("glibc_since")};
+}
+
+}  // namespace
+
+const Releases& releases_of(std::string_view framework) {
+  static std::map<std::string, Releases> all;
+  const auto [entry, added] = all.try_emplace(std::string(framework));
+  if (added) {
+    const auto file = catalog_file(format("releases/{}.toml", framework));
+    entry->second = {file.rows("build", to_build), file.rows("extra", to_extra),
+                     file.rows("companion", to_companion)};
+  }
+  return entry->second;
+}
+
+const std::vector<Defect>& defects() {
+  static const auto all = catalog_file("defects.toml").rows("defect", to_defect);
+  return all;
+}
 
 std::vector<const Build*> builds_on(std::string_view framework, std::string_view platform) {
   std::vector<const Build*> found;

@@ -47,17 +47,21 @@ Result<int> check_files(Options options) {
   return deliver(options, text, status);
 }
 
+std::optional<Result<int>> explain_instead(const Options& options) {
+  return as_explanation(options).and_then(explain_known_error);
+}
+
 }  // namespace
 
 Result<int> check_command(const Options& options) {
   if (options.annotate || !options.names.empty()) {
-    const auto explanation = as_explanation(options);
-    return explanation ? explain_command(*explanation) : check_files(options);
+    const auto explained = explain_instead(options);
+    return explained ? *explained : check_files(options);
   }
   if (options.pid > 0) return check_process(options);
   const auto diagnosis = diagnose_target(options, options.html ? Input::Depth::copies : Input::Depth::loads);
   if (diagnosis) return deliver(options, report_of(*diagnosis));
-  if (const auto explanation = as_explanation(options)) return explain_command(*explanation);
+  if (const auto explained = explain_instead(options)) return *explained;
   if (options.target.contains(' ') && !options.target.contains('/') && !names_something(options.target))
     return fail(
         "that is no file, and no error message that cuwhy knows. Give `cuwhy explain` the whole output");

@@ -10,6 +10,8 @@ Result<int> check_command(const Options& options);
 Result<int> which_command(const Options& options);
 Result<int> tree_command(const Options& options);
 Result<int> explain_command(const Options& options);
+// Does nothing for a text in which no error is known.
+std::optional<Result<int>> explain_known_error(const Options& options);
 Result<int> causes_command(const Options& options);
 Result<int> run_command(const Options& options);
 Result<int> trace_command(const Options& options);

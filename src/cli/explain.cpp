@@ -34,6 +34,24 @@ Result<Setup> read_report(const Options& options, const std::string& path, std::
   return is_snapshot ? open_snapshot(options, start) : reader.finish();
 }
 
+Result<int> explain(const Options& options, Setup setup, const std::string& start) {
+  const auto answer = [&](const Diagnosis& diagnosis) {
+    return options.markdown || options.html
+               ? post(options, report_of(diagnosis), looks_like_snapshot(start) ? "" : start)
+               : deliver(options, report_of(diagnosis));
+  };
+  if (!options.here) {
+    if (const auto assumed = assume_hardware(setup, options.driver, options.gpu); !assumed)
+      return fail(assumed.error());
+    return answer(diagnose_elsewhere(options, setup));
+  }
+  const auto machine = open_machine(options);
+  const auto examined = machine ? examine(*machine->surveyor, machine->input, setup.symptoms, setup.story)
+                                : fail(machine.error());
+  if (!examined) return fail(examined.error());
+  return answer(prescribe(*machine->surveyor, *examined));
+}
+
 }  // namespace
 
 Result<int> explain_command(const Options& options) {
@@ -43,21 +61,14 @@ Result<int> explain_command(const Options& options) {
   std::string start;
   auto setup = read_report(options, path, start);
   if (!setup) return fail(format("{}: {}", path == "-" ? "standard input" : path, setup.error().message));
-  const auto answer = [&](const Diagnosis& diagnosis) {
-    return options.markdown || options.html
-               ? post(options, report_of(diagnosis), looks_like_snapshot(start) ? "" : start)
-               : deliver(options, report_of(diagnosis));
-  };
-  if (!options.here) {
-    if (const auto assumed = assume_hardware(*setup, options.driver, options.gpu); !assumed)
-      return fail(assumed.error());
-    return answer(diagnose_elsewhere(options, *setup));
-  }
-  const auto machine = open_machine(options);
-  const auto examined = machine ? examine(*machine->surveyor, machine->input, setup->symptoms, setup->story)
-                                : fail(machine.error());
-  if (!examined) return fail(examined.error());
-  return answer(prescribe(*machine->surveyor, *examined));
+  return explain(options, *std::move(setup), start);
+}
+
+std::optional<Result<int>> explain_known_error(const Options& options) {
+  std::string start;
+  auto setup = read_report(options, options.subject, start);
+  if (!setup || setup->symptoms.empty()) return std::nullopt;
+  return explain(options, *std::move(setup), start);
 }
 
 }  // namespace cuwhy

@@ -7,6 +7,10 @@
 namespace cuwhy {
 namespace {
 
+constexpr auto description =
+    "Tells why JAX, PyTorch or TensorFlow cannot use your NVIDIA GPU, and plans a fix for the whole "
+    "environment.";
+
 constexpr auto target_help =
     "An environment's folder or name, an interpreter, a job script, a kernel.json, a program or library, a "
     "dependency file, a Dockerfile, a container image, or a snapshot (default: the python on PATH)";
@@ -28,7 +32,9 @@ CommandUsage usage_of(const CLI::App& command) {
   return usage;
 }
 
-std::string generated(const CLI::App& app, std::string_view kind) {
+std::string generated(std::string_view kind) {
+  const CommandLine line;
+  const auto& app = line.app;
   Usage usage{.program = usage_of(app)};
   for (const auto* command : app.get_subcommands({})) usage.commands.push_back(usage_of(*command));
   if (kind == "man") return manual_page(usage);
@@ -39,11 +45,11 @@ class Grammar {
  public:
   Grammar(CLI::App& app, Options& options) : app_(app), options_(options) {}
 
-  void define() {
+  void define(const std::function<bool(std::string_view)>& is_wanted) {
     app_.set_version_flag("-V,--version", "cuwhy " CUWHY_VERSION);
     // It ends the parse as --version does, which adds the last newline.
-    const auto generate = [&app = app_](const std::string& kind) {
-      throw CLI::CallForVersion(std::string(trim(generated(app, kind))), no_error);
+    const auto generate = [](const std::string& kind) {
+      throw CLI::CallForVersion(std::string(trim(generated(kind))), no_error);
     };
     app_.add_option_function<std::string>("--generate", generate,
                                           "Write the manual page, or completions for a shell")
@@ -53,22 +59,51 @@ class Grammar {
     app_.footer(
         "With no command, `check` is meant. Exit status: 0 no error found, 1 an error found, 2 cuwhy could "
         "not do its job.");
-    add_looking_commands();
-    add_acting_commands();
-    add_fleet_commands();
-    command("mcp", "Serve check, explain, suggest and the plans to a coding agent; it changes nothing",
-            false);
+    for (const auto& command : commands()) {
+      auto& sub = *app_.add_subcommand(command.name, command.help);
+      if (!is_wanted(command.name)) continue;
+      if (command.reports) reports(sub);
+      if (command.add_options != nullptr) (this->*command.add_options)(sub);
+    }
   }
 
  private:
-  CLI::App& command(const std::string& name, const std::string& help, bool reports = true) {
-    auto& sub = *app_.add_subcommand(name, help);
-    if (reports) sub.add_flag("--json", options_.json, "Report as JSON");
-    if (reports)
-      sub.add_option("-o,--output", options_.output,
-                     "Write the report to a file, in the form that its name ends in")
-          ->type_name("FILE");
-    return sub;
+  struct Subcommand {
+    const char* name;
+    const char* help;
+    void (Grammar::*add_options)(CLI::App&);
+    bool reports = true;
+  };
+
+  static std::vector<Subcommand> commands() {
+    return {
+        {"check", "Diagnose this machine, and give a fix", &Grammar::check_options},
+        {"which", "List every copy of a library in search order, and why each wins or loses",
+         &Grammar::which_options},
+        {"tree", "Show all that would load, dlopen included", &Grammar::surveys},
+        {"explain", "Diagnose pasted text: a log, a traceback, a whole bug report",
+         &Grammar::explain_options},
+        {"causes", "Explain a cause, or list them all", &Grammar::causes_options},
+        {"run", "Launch a command with one coherent set of libraries, changing nothing",
+         &Grammar::run_options, false},
+        {"trace", "Launch a command, record what really loads, and diagnose that", &Grammar::launches},
+        {"probe", "Do real work on the GPU, library by library", &Grammar::probe_options},
+        {"fix", "List the plans for the whole environment; apply the best, or undo it",
+         &Grammar::fix_options},
+        {"suggest", "Name the newest releases that work together on this machine", &Grammar::suggest_options},
+        {"snapshot", "Write this machine's state as one file that is safe to post",
+         &Grammar::snapshot_options},
+        {"compare", "Find what differs and matters, between two machines or across a cluster",
+         &Grammar::compare_options},
+        {"mcp", "Serve check, explain, suggest and the plans to a coding agent; it changes nothing", nullptr,
+         false}};
+  }
+
+  void reports(CLI::App& sub) {
+    sub.add_flag("--json", options_.json, "Report as JSON");
+    sub.add_option("-o,--output", options_.output,
+                   "Write the report to a file, in the form that its name ends in")
+        ->type_name("FILE");
   }
 
   void hardware(CLI::App& sub) {
@@ -130,8 +165,18 @@ class Grammar {
         ->type_name("VERSION");
   }
 
-  void add_looking_commands() {
-    auto& check = command("check", "Diagnose this machine, and give a fix");
+  void launches(CLI::App& sub) {
+    sub.add_option("--target", options_.target,
+                   "The environment or program that the command will run, where cuwhy cannot tell")
+        ->type_name("TARGET");
+    hardware(sub);
+    imports(sub);
+    settings(sub);
+    sub.footer(format("The command follows the options: cuwhy {} [OPTIONS] -- COMMAND [ARGUMENT...]",
+                      sub.get_name()));
+  }
+
+  void check_options(CLI::App& check) {
     surveys(check);
     python_of_file(check);
     check.add_option("FILE", options_.names, "More dependency files or Dockerfiles, each judged by itself")
@@ -147,16 +192,16 @@ class Grammar {
         ->excludes("--json", "--html", "--markdown");
     no_redact(check);
     all(check);
+  }
 
-    auto& which =
-        command("which", "List every copy of a library in search order, and why each wins or loses");
+  void which_options(CLI::App& which) {
     which.add_option("LIBRARY", options_.subject, "Such as cudnn, libcublas.so.12 or ptxas")
         ->required()
         ->type_name("");
     surveys(which);
-    surveys(command("tree", "Show all that would load, dlopen included"));
+  }
 
-    auto& explain = command("explain", "Diagnose pasted text: a log, a traceback, a whole bug report");
+  void explain_options(CLI::App& explain) {
     explain
         .add_option("FILE", options_.subject, "A text, a notebook or a snapshot (default: standard input)")
         ->type_name("");
@@ -172,34 +217,22 @@ class Grammar {
     all(explain);
     hardware(explain);
     settings(explain)->needs("--here");
+  }
 
-    auto& causes = command("causes", "Explain a cause, or list them all");
+  void causes_options(CLI::App& causes) {
     causes.add_option("ID", options_.subject, "Such as library-shadowed")->type_name("");
     causes.add_flag("--markdown", options_.markdown, "Write the manual's page of causes")
         ->excludes("--json", "ID");
   }
 
-  void launches(CLI::App& sub) {
-    sub.add_option("--target", options_.target,
-                   "The environment or program that the command will run, where cuwhy cannot tell")
-        ->type_name("TARGET");
-    hardware(sub);
-    imports(sub);
-    settings(sub);
-    sub.footer(format("The command follows the options: cuwhy {} [OPTIONS] -- COMMAND [ARGUMENT...]",
-                      sub.get_name()));
-  }
-
-  void add_acting_commands() {
-    auto& run =
-        command("run", "Launch a command with one coherent set of libraries, changing nothing", false);
+  void run_options(CLI::App& run) {
     run.add_option("--use", options_.use, "Take a library from this folder, such as cudnn=/opt/cudnn/lib")
         ->allow_extra_args(false)
         ->type_name("LIBRARY=DIR");
     launches(run);
-    launches(command("trace", "Launch a command, record what really loads, and diagnose that"));
+  }
 
-    auto& probe = command("probe", "Do real work on the GPU, library by library");
+  void probe_options(CLI::App& probe) {
     probe
         .add_option("TARGET", options_.target,
                     "An environment's folder or an interpreter (default: the python on PATH)")
@@ -210,8 +243,9 @@ class Grammar {
     hardware(probe);
     imports(probe);
     settings(probe);
+  }
 
-    auto& fix = command("fix", "List the plans for the whole environment; apply the best, or undo it");
+  void fix_options(CLI::App& fix) {
     surveys(fix);
     python_of_file(fix);
     fix.add_flag("--apply", options_.apply, "Carry out the best plan that can be made to last")
@@ -226,8 +260,9 @@ class Grammar {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->type_name("NAME");
+  }
 
-    auto& suggest = command("suggest", "Name the newest releases that work together on this machine");
+  void suggest_options(CLI::App& suggest) {
     suggest
         .add_option("FRAMEWORK", options_.names,
                     framework_ids() + "; or a GPU package, such as torchvision, vllm, flash-attn or xgboost")
@@ -245,15 +280,14 @@ class Grammar {
     suggest.add_option("--root", options_.root, "For an unpacked image")->type_name("DIR");
   }
 
-  void add_fleet_commands() {
-    auto& snapshot = command("snapshot", "Write this machine's state as one file that is safe to post");
+  void snapshot_options(CLI::App& snapshot) {
     surveys(snapshot);
     snapshot.add_option("--name", options_.name, "A label for it, as `compare` shows it")->type_name("NAME");
     no_redact(snapshot);
     snapshot.add_flag("--schema", options_.schema, "Write the format's JSON Schema instead");
+  }
 
-    auto& compare =
-        command("compare", "Find what differs and matters, between two machines or across a cluster");
+  void compare_options(CLI::App& compare) {
     compare
         .add_option("SNAPSHOT", options_.names,
                     "Files, folders of them, or - for standard input (the default)")
@@ -279,8 +313,14 @@ class Grammar {
 
 }  // namespace
 
-void define_grammar(CLI::App& app, Options& options) {
-  Grammar(app, options).define();
+CommandLine::CommandLine() : app(description, "cuwhy") {
+  Grammar(app, options).define([](std::string_view) { return true; });
+}
+
+CommandLine::CommandLine(const Strings& arguments) : app(description, "cuwhy") {
+  Grammar(app, options).define([&](std::string_view name) {
+    return name == "check" || has(arguments, name);
+  });
 }
 
 }  // namespace cuwhy

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/lists.hpp"
+#include "base/nesting.hpp"
 #include "base/platform.hpp"
 #include "cli/commands.hpp"
 #include "cli/targets.hpp"
@@ -95,6 +96,7 @@ Result<Options> options_for(const Tool& tool, const Json& given) {
   }
   if (tool.name == "explain" && options.text.empty() == options.subject.empty())
     return fail("give either text or file");
+  if (tool.name == "explain" && !options.target.empty()) options.here = true;
   if (tool.name == "suggest" && options.names.empty()) return fail("name a framework");
   return with_target_found(options);
 }
@@ -135,7 +137,8 @@ Json respond(const std::string& method, const Json& parameters) {
 
 // Nothing for a notification.
 std::optional<Json> reply_to(std::string_view line) {
-  const auto request = Json::parse(line, nullptr, false);
+  // Copying a value recurses.
+  const auto request = Json::parse(json_extent(line).depth <= deepest_json ? line : "", nullptr, false);
   if (request.is_object() && !request.contains("id")) return std::nullopt;
   auto reply = refusal(Refusal::not_json, "the line is not JSON");
   try {

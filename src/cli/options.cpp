@@ -10,10 +10,6 @@
 namespace cuwhy {
 namespace {
 
-constexpr auto description =
-    "Tells why JAX, PyTorch or TensorFlow cannot use your NVIDIA GPU, and plans a fix for the whole "
-    "environment.";
-
 constexpr auto first_steps = R"(Find out why the GPU does not work here, and how to fix it:
   cuwhy                          the python on PATH; or name an environment
   cuwhy fix --apply              make the repair; --undo takes it back
@@ -113,8 +109,10 @@ std::optional<std::string> command_meant(CLI::App& app, const std::string& word)
 }
 
 // What to type in place of the first option that the command does not have.
-std::string option_advice(CLI::App& app, const Strings& arguments) {
+std::string option_advice(const Strings& arguments) {
   if (arguments[0].starts_with('-')) return "";
+  const CommandLine line;
+  const auto& app = line.app;
   const auto* command = app.get_subcommand(arguments[0]);
   const auto* unknown = first_where(arguments, [&](const std::string& it) {
     return it.size() > 2 && it[0] == '-' && option_length(*command, it) == 0;
@@ -147,9 +145,9 @@ bool takes_default_target(const Options& options) {
 }  // namespace
 
 std::variant<Options, int> parse_options(Strings arguments) {
-  Options options;
-  CLI::App app(description, "cuwhy");
-  define_grammar(app, options);
+  CommandLine line(arguments);
+  auto& options = line.options;
+  auto& app = line.app;
   const auto default_target = take_default_target(arguments);
   if (!arguments.empty() && arguments[0] == "help") {
     arguments.erase(arguments.begin());
@@ -173,7 +171,7 @@ std::variant<Options, int> parse_options(Strings arguments) {
     return write_stream(Stream::output, text.str()) ? no_error : could_not_work;
   } catch (const CLI::ParseError& error) {
     const auto help = options.command.starts_with('-') ? "" : options.command + ' ';
-    return refuse(error.what(), format("{}Try `cuwhy {}--help`.\n", option_advice(app, arguments), help));
+    return refuse(error.what(), format("{}Try `cuwhy {}--help`.\n", option_advice(arguments), help));
   }
 }
 

@@ -1,6 +1,5 @@
 #include "cli/targets.hpp"
 
-#include "base/compressed.hpp"
 #include "base/lists.hpp"
 #include "base/path.hpp"
 #include "catalog/extensions.hpp"
@@ -27,14 +26,11 @@ std::optional<std::string> environment_named(const FileSystem& files, const std:
   return conda_environment({files, users_variables(files), current_folder()}, word);
 }
 
-bool has_known_error(PasteReader& reader) {
-  const auto setup = reader.finish();
-  return setup && !setup->symptoms.empty();
-}
-
 bool is_known_error(std::string_view message) {
   PasteReader reader;
-  return reader.feed(message) && has_known_error(reader);
+  reader.feed(message);
+  const auto setup = reader.finish();
+  return setup && !setup->symptoms.empty();
 }
 
 bool has_gpu_package(const FileSystem& files, const Input& input, const std::string& python) {
@@ -96,19 +92,17 @@ std::optional<Options> as_explanation(const Options& options) {
   auto explanation = options;
   explanation.command = "explain";
   explanation.target.clear();
-  PasteReader reader;
   if (options.names.empty() && files->is_file(options.target)) {
     // Source may quote an error that it has never had.
     const auto head = files->read_text(options.target, 2).value_or("");
     if (head == "#!" || options.target.ends_with(".py") || is_script(options.target, head))
       return std::nullopt;
     explanation.subject = options.target;
-    std::ignore = read_unpacked(options.target, [&](std::string_view piece) { return reader.feed(piece); });
-  } else if (!files->exists(options.target)) {
-    explanation.text = trim(format("{} {}", options.target, join(options.names, " ")));
-    reader.feed(explanation.text);
+    return explanation;
   }
-  return has_known_error(reader) ? std::optional(explanation) : std::nullopt;
+  explanation.text = trim(format("{} {}", options.target, join(options.names, " ")));
+  return files->exists(options.target) || explanation.text.empty() ? std::nullopt
+                                                                   : std::optional(explanation);
 }
 
 }  // namespace cuwhy

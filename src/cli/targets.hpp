@@ -12,7 +12,7 @@ bool names_something(const std::string& word);
 // The options as they would have been, had the target been spelled out.
 Options with_target_found(Options options);
 
-// The options of `explain`, if what `check` was given is a log or a message with a known error.
+// The options of `explain`, if what `check` was given may be a log or a message.
 std::optional<Options> as_explanation(const Options& options);
 
 }  // namespace cuwhy

@@ -15,7 +15,9 @@ struct RecordedFile {
   std::optional<std::uint64_t> size;
 };
 
-// It is CSV, as Python's csv module writes it.
-std::vector<RecordedFile> parse_record(std::string_view text);
+// It is CSV, as Python's csv module writes it. Most of it is Python's sources, which `is_wanted` can pass
+// over at little cost.
+std::vector<RecordedFile> parse_record(std::string_view text,
+                                       bool (*is_wanted)(std::string_view path) = nullptr);
 
 }  // namespace cuwhy

@@ -43,7 +43,7 @@ MarkerContext::MarkerContext(const Host& host, const std::optional<Python>& pyth
 Answer MarkerContext::holds(const Marker& marker, const std::string& extra,
                             std::string_view variant_label) const {
   std::optional<bool> agreed;
-  for (auto values : possible_) {
+  for (auto& values : possible_) {
     values["extra"] = extra;
     values["variant_label"] = variant_label;
     const auto answer = marker.holds(values);

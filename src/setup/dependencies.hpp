@@ -23,8 +23,9 @@ class MarkerContext {
  private:
   Answer holds(const Marker& marker, const std::string& extra, std::string_view variant_label) const;
 
-  // More than one where only a range is known, as of a Python whose patch release is not.
-  std::vector<MarkerValues> possible_ = {{}};
+  // More than one where only a range is known, as of a Python whose patch release is not. Each question
+  // writes its own extra and variant into them.
+  mutable std::vector<MarkerValues> possible_ = {{}};
 };
 
 std::optional<Dependency> conda_dependency(std::string_view text);

@@ -78,7 +78,7 @@ class Writer {
  private:
   template <typename T>
   static bool is_unset(const T& value, const Json& written, std::string_view key) {
-    // These keys' defaults are not their types' own.
+    // These are written all the same, since their absence would be misread by a person.
     if constexpr (std::is_enum_v<T> || std::is_arithmetic_v<T>)
       return value == T{} && !is_one_of(key, "has_pip", "place", "value", "kind");
     return written.is_string() ? written.get_ref<const std::string&>().empty() : written.empty();
@@ -169,8 +169,11 @@ class Reader {
     Reader& reader;
     const Json& json;
 
-    Object& operator()(const char* key, auto& value) {
+    template <typename T>
+    Object& operator()(const char* key, T& value) {
       const auto found = json.find(key);
+      // As the schema says, whatever the struct's own default is.
+      if constexpr (std::is_enum_v<T> || std::is_arithmetic_v<T>) value = T{};
       if (found == json.end()) return *this;
       reader.keys_.emplace_back(key);
       reader.read(*found, value);

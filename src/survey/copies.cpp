@@ -95,7 +95,7 @@ class Collector {
   std::unordered_set<std::string> listed_;
 };
 
-Strings toolkit_roots(const FileSystem& files, const Input& input) {
+Strings folders_of_toolkits(const FileSystem& files, const Input& input) {
   Strings roots;
   for (const auto* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDNN_HOME", "CUDNN_PATH", "CUDNN_ROOT",
                            "EBROOTCUDA", "EBROOTCUDNN"}) {
@@ -131,7 +131,7 @@ void find_installed_copies(const FileSystem& files, const Input& input, const St
     collect.libraries_in(join_path(input.working_folder, folder));
 
   collect.set_place(Library::Place::system);
-  for (const auto& root : toolkit_roots(files, input)) collect.toolkit(root);
+  for (const auto& root : folders_of_toolkits(files, input)) collect.toolkit(root);
   for (const auto& folder : system_folders) collect.libraries_in(folder);
   collect.set_place(Library::Place::elsewhere);
   for (const auto& folder : input.folders) {

@@ -37,6 +37,19 @@ std::optional<Version> printed_on_aarch64(std::string_view code, int major) {
   return std::nullopt;
 }
 
+// The later engines pass their version as a struct: major and minor in r8, and the patch in r9d.
+std::optional<Version> passed_on_x86(std::string_view code, int major) {
+  constexpr std::size_t reach = 96;
+  for (const auto& [at, minor] : CodePattern(format("49 b8 {:02x} 00 00 00 ####", major)).matches(code)) {
+    const auto near = code.substr(at - std::min(at, reach), 2 * reach);
+    const auto patch = CodePattern("41 b9 ####").matches(near);
+    const bool is_cleared = near.contains("\x45\x31\xc9");
+    if (minor < 100 && (is_cleared ? patch.empty() : patch.size() == 1 && patch[0].value < 100))
+      return Version{major, static_cast<int>(minor), is_cleared ? 0 : static_cast<int>(patch[0].value)};
+  }
+  return std::nullopt;
+}
+
 // cuDNN begins a descriptor with its version and a small number for the type, both in one store.
 std::vector<std::uint32_t> stamps_on_aarch64(std::string_view code) {
   std::vector<std::uint32_t> versions;
@@ -210,16 +223,19 @@ class VersionReader {
   // The engines export no version, but compare their caller's with their own, or store it.
   void read_cudnn_engine() {
     constexpr std::uint64_t limit = 4U << 20U;
+    const auto near = code_near_engines_export();
+    if (const auto version = is_arm() ? std::nullopt : passed_on_x86(near, *library_.major))
+      return set(version);
     if (const auto claimed = value_of(library_.version); claimed && claimed->size() >= 3) {
       const auto number = static_cast<std::uint32_t>(claimed->major() * 10'000LL + claimed->minor() * 100LL +
                                                      claimed->patch());
       const auto holds_it = [&](std::string_view code) {
         return is_arm() ? has(aarch64_constants(code), number) : holds_constant(code, number);
       };
-      if (scan_code(limit, holds_it)) return set(std::optional(number));
+      if (holds_it(near) || scan_code(limit, holds_it)) return set(std::optional(number));
     }
     const auto own_major = has_own_major();
-    scan_code(limit, [&](std::string_view code) {
+    const auto reads_it = [&](std::string_view code) {
       const auto values = is_arm() ? stamps_on_aarch64(code)
                                    : constants(code, {"81 ff #### 74", "81 ff #### b8 ea 03",
                                                       "48 b8 #### .. 00 00 00", "49 b9 #### .. 00 00 00"});
@@ -227,7 +243,20 @@ class VersionReader {
           first_where(values, [&](std::uint32_t n) { return n > 10'000 && own_major(n) && n % 100 < 10; });
       if (number != nullptr) set(std::optional(*number));
       return number != nullptr;
-    });
+    };
+    if (!reads_it(near)) scan_code(limit, reads_it);
+  }
+
+  // Each exports one empty function, whose source file also has the check of its caller's version.
+  std::string code_near_engines_export() const {
+    constexpr std::uint64_t reach = 8U << 10U;
+    for (const auto* name : {"Heuristic", "BackendEnginesPreCompiled", "BackendEnginesRuntimeCompiled",
+                             "BackendEnginesTensorIR"}) {
+      const auto symbol = symbols_.find(format("dummy{}Symbol", name));
+      const auto at = symbol ? image_.offset_of(symbol->address) : std::nullopt;
+      if (at) return file_.read((*at - std::min(*at, reach)) / 4 * 4, 2 * reach);
+    }
+    return "";
   }
 
   // BOLT, an optimiser, leaves in a section of its own the functions that it does not move.

@@ -124,8 +124,7 @@ class PackageReader {
     const auto text = files_.read_text(join_path(package.where.name, "RECORD"), longest_file_list);
     if (!text && package.where.name.ends_with(".dist-info") && package.fault == RecordFault::none)
       package.fault = RecordFault::list_unreadable;
-    for (const auto& file : parse_record(text.value_or(""))) {
-      if (!is_claimable(file.path)) continue;
+    for (const auto& file : parse_record(text.value_or(""), is_claimable)) {
       const auto path = tidy_path(join_path(package.folder, file.path));
       const auto status = files_.status(path);
       package.has_lost_files = package.has_lost_files || is_gone(status);
@@ -135,9 +134,8 @@ class PackageReader {
 
   void read_conda_file_list(Package& package) {
     const auto text = files_.read_text(package.where.name, longest_file_list).value_or("");
-    const auto listed = before(after(after(text, "\"files\""), "["), "]");
     if (!text.contains("\"name\"")) package.fault = RecordFault::list_unreadable;
-    for (const auto word : words(listed, "\", \t\r\n")) {
+    for (const auto word : files_in_conda_record(text)) {
       if (!is_claimable(word)) continue;
       const auto path = tidy_path(join_path(package.folder, word));
       const auto status = files_.status(path);

@@ -42,7 +42,7 @@ Strings plugin_files(const Surroundings& around, const std::string& program) {
 Strings programs_of(const FileSystem& files, const Package& package) {
   const auto text = files.read_text(package.where.name, longest_file_list).value_or("");
   Strings paths;
-  for (const auto word : words(before(after(after(text, "\"files\""), "["), "]"), "\", \t\r\n")) {
+  for (const auto word : files_in_conda_record(text)) {
     if (is_one_of(parent(word), "bin", "Library/bin") && !is_compiled_name(word))
       paths.push_back(tidy_path(join_path(package.folder, word)));
   }

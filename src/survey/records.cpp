@@ -16,17 +16,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-// What is wanted is nearly always at the start, and the rest can be megabytes.
-Result<std::string> read_until(const FileSystem& files, const std::string& path,
-                               const std::function<bool(std::string_view)>& is_enough) {
-  for (const std::size_t length : {2U << 10U, 8U << 10U, 32U << 10U}) {
-    // Of UTF-16, half the bytes remain.
-    auto text = files.read_text(path, length);
-    if (!text || text->size() < length / 4 || is_enough(*text)) return text;
-  }
-  return files.read_text(path, longest_file_list);
-}
-
 Json read_json(const FileSystem& files, const std::string& path) {
   const auto text = files.read_text(path).value_or("");
   return json_extent(text).depth <= deepest_json ? Json::parse(text, nullptr, false) : Json();
@@ -89,6 +78,23 @@ std::size_t count_strays(const FileSystem& files, const Package& package) {
   }));
 }
 
+// A search for a list serves as well as parsing conda's JSON, most of which is paths, and costs far less.
+std::string_view from_list(std::string_view json, std::string_view key) {
+  return after(after(json, key), "[");
+}
+
+// A bracket ends the list only outside a string: packages hold files such as "[id].js".
+std::vector<std::string_view> listed_strings(std::string_view json, std::string_view key) {
+  std::vector<std::string_view> strings;
+  auto rest = from_list(json, key);
+  while ((rest = trim(rest, ", \t\r\n")).starts_with('"')) {
+    rest.remove_prefix(1);
+    strings.push_back(before(rest, "\""));
+    rest = after(rest, "\"");
+  }
+  return strings;
+}
+
 std::string module_of(const Package& package) {
   return join_path(package.folder, replace_all(package.name, "-", "_"));
 }
@@ -118,8 +124,10 @@ void read_python_record(const FileSystem& files, const MarkerContext& markers, b
   const auto path = !is_egg                 ? join_path(folder, "METADATA")
                     : files.is_file(folder) ? folder
                                             : join_path(folder, "PKG-INFO");
-  const auto text = read_until(
-      files, path, [](std::string_view it) { return it.contains("\n\n") || it.contains("\n\r\n"); });
+  // The description that follows the fields can be megabytes.
+  const auto text = files.read_until(path, longest_file_list, [](std::string_view it) {
+    return it.contains("\n\n") || it.contains("\n\r\n");
+  });
   const auto metadata = parse_metadata(text.value_or(""));
   if (!Version::parse(metadata.version)) {
     if (!is_egg) package.fault = text ? RecordFault::no_version : RecordFault::metadata_unreadable;
@@ -149,16 +157,16 @@ void read_python_record(const FileSystem& files, const MarkerContext& markers, b
   if (has(names, "WHEEL")) read_wheel_tags(files.read_text(join_path(folder, "WHEEL")).value_or(""), package);
 }
 
-// A search for the list serves as well as parsing the JSON, most of which is paths, and costs far less.
 void read_conda_record(const FileSystem& files, Package& package) {
-  const auto depends = [](std::string_view text) { return after(after(text, "\"depends\""), "["); };
-  const auto text = read_until(files, package.where.name, [&](std::string_view it) {
-                      return depends(it).contains(']');
-                    }).value_or("");
-  const auto pieces = split(before(depends(text), "]"), "\"");
-  for (std::size_t i = 1; i < pieces.size(); i += 2) {
-    if (auto dependency = conda_dependency(pieces[i])) package.requirements.push_back(*std::move(dependency));
+  const auto has_list = [](std::string_view it) { return from_list(it, "\"depends\"").contains(']'); };
+  const auto text = files.read_until(package.where.name, longest_file_list, has_list).value_or("");
+  for (const auto spec : listed_strings(text, "\"depends\"")) {
+    if (auto dependency = conda_dependency(spec)) package.requirements.push_back(*std::move(dependency));
   }
+}
+
+std::vector<std::string_view> files_in_conda_record(std::string_view text) {
+  return listed_strings(text, "\"files\"");
 }
 
 Package* truest_record(const FileSystem& files, const std::vector<Package*>& records) {

@@ -13,6 +13,8 @@ void read_python_record(const FileSystem& files, const MarkerContext& markers, b
                         Package& package);
 void read_conda_record(const FileSystem& files, Package& package);
 
+// From its prefix.
+std::vector<std::string_view> files_in_conda_record(std::string_view text);
 // Its METADATA or its __init__.py, if that is a link to nothing. Opening them also brings out a refusal.
 std::optional<std::string> dangling_link(const FileSystem& files, const Package& package);
 

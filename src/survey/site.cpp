@@ -2,6 +2,7 @@
 
 #include "base/lists.hpp"
 #include "base/path.hpp"
+#include "base/utf8.hpp"
 #include "survey/imports.hpp"
 #include "survey/project.hpp"
 
@@ -87,7 +88,7 @@ void PathBuilder::add_user_site(const std::string& folder, const Variables& vari
 bool PathBuilder::loses_first_line(const std::string& file) const {
   if (!python_.version || !python_.version->value.surely_before({3, 12, 4})) return false;
   const auto opened = files_.open(file);
-  return opened && (*opened)->read(0, 3) == "\xef\xbb\xbf";
+  return opened && (*opened)->read(0, byte_order_mark.size()) == byte_order_mark;
 }
 
 std::string read_venv_config(const FileSystem& files, Python& python) {

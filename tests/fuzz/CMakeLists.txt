@@ -8,7 +8,6 @@ target_link_libraries(fuzz_targets PUBLIC cuwhy_image cuwhy_forecast cuwhy_repor
 
 if(CUWHY_FUZZ)
   # toml++ 3.3 asserts on a bad table header just before it reports it. Under g++ a release has no such assertion.
-  target_compile_options(cuwhy_catalog PRIVATE "-DTOML_ASSERT(expr)=")
   target_compile_options(cuwhy_manifest PRIVATE "-DTOML_ASSERT(expr)=")
   add_executable(fuzzer libfuzzer.cpp)
   target_link_libraries(fuzzer PRIVATE fuzz_targets)

@@ -18,6 +18,8 @@ struct FolderLock final : Lock {
   Descriptor folder;
 };
 
+constexpr uid_t overflow_user = 65534;
+
 // Whoever can write to a folder above can swap the folder below, unless the sticky bit forbids it.
 Result<> check_ancestry(const std::string& path) {
   std::error_code error;
@@ -31,7 +33,7 @@ Result<> check_ancestry(const std::string& path) {
     const mode_t others = own_group && !top ? S_IWOTH : S_IWOTH | S_IWGRP;
     const bool shared = (info.st_mode & others) != 0 && (top || (info.st_mode & S_ISVTX) == 0);
     // In a user namespace, root's folders belong to the overflow user.
-    const bool by_root = !top && (info.st_uid == 0 || info.st_uid == 65534);
+    const bool by_root = !top && (info.st_uid == 0 || info.st_uid == overflow_user);
     if (shared || (info.st_uid != ::geteuid() && !by_root)) {
       return fail("other users can change " + folder, Error::Kind::denied);
     }

@@ -26,16 +26,20 @@ class HostFile final : public File {
   const FileStatus& status() const override { return status_; }
 
   Result<std::string> read(std::uint64_t offset, std::size_t length) const override {
-    std::string bytes(length, '\0');
-    std::size_t done = 0;
-    while (done < length && (status_.size == 0 || offset + done < status_.size)) {
-      const auto got =
-          ::pread(descriptor_.get(), &bytes[done], length - done, static_cast<off_t>(offset + done));
-      if (got == 0) break;
-      if (got > 0) done += static_cast<std::size_t>(got);
-      if (got < 0 && errno != EINTR) return last_error();
-    }
-    bytes.resize(done);
+    std::string bytes;
+    bool has_failed = false;
+    bytes.resize_and_overwrite(length, [&](char* data, std::size_t) {
+      std::size_t done = 0;
+      while (done < length && (status_.size == 0 || offset + done < status_.size)) {
+        const auto got =
+            ::pread(descriptor_.get(), data + done, length - done, static_cast<off_t>(offset + done));
+        has_failed = got < 0 && errno != EINTR;
+        if (got == 0 || has_failed) break;
+        if (got > 0) done += static_cast<std::size_t>(got);
+      }
+      return done;
+    });
+    if (has_failed) return last_error();
     return bytes;
   }
 

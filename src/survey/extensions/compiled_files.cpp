@@ -13,16 +13,11 @@
 namespace cuwhy {
 namespace {
 
-// Most of a record is Python's sources, which are not worth parsing.
 Strings recorded_files(const FileSystem& files, const Package& package) {
   const auto text = files.read_text(join_path(package.where.name, "RECORD"), longest_file_list).value_or("");
   Strings paths;
-  for (const auto line : words(text, "\n")) {
-    if (!line.starts_with('"') && !is_compiled_name(before(line, ","))) continue;
-    for (const auto& file : parse_record(line)) {
-      if (is_compiled_name(file.path)) paths.push_back(tidy_path(join_path(package.folder, file.path)));
-    }
-  }
+  for (const auto& file : parse_record(text, is_compiled_name))
+    paths.push_back(tidy_path(join_path(package.folder, file.path)));
   return paths;
 }
 
@@ -199,11 +194,9 @@ bool is_listed(const ExtensionInfo& info, const std::string& path, const Platfor
 }
 
 bool is_compiled_name(std::string_view path) {
-  if (path.ends_with(".py") || path.ends_with(".pyc")) return false;
-  const auto name = file_name(path);
-  const auto ending = name.substr(std::min(name.rfind(".so"), name.size()));
-  return name.ends_with(".pyd") || name.ends_with(".dll") ||
-         (!ending.empty() && trim(ending.substr(3), ".0123456789").empty());
+  if (path.ends_with(".pyd") || path.ends_with(".dll")) return true;
+  while (!path.empty() && (is_digit(path.back()) || path.back() == '.')) path.remove_suffix(1);
+  return path.ends_with(".so");
 }
 
 CompiledFiles examine_files(const Surroundings& around,

@@ -24,8 +24,10 @@ constexpr std::string_view name_while_undoing = "undoing.json";
 
 std::int64_t last_number(const std::string& prefix) {
   std::int64_t last = 0;
-  for (const auto& name : host_file_system()->list(join_path(prefix, own_folder)).value_or(Strings{}))
-    last = std::max(last, leading_number(name).value_or(0));
+  for (const auto& name : host_file_system()->list(join_path(prefix, own_folder)).value_or(Strings{})) {
+    const auto number = leading_number(name).value_or(0);
+    if (name == std::to_string(number)) last = std::max(last, number);
+  }
   return last;
 }
 

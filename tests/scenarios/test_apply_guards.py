@@ -148,6 +148,14 @@ def test_a_damaged_backup_is_not_restored(machine, quick):
     assert "backup" in refusal(machine, *UNDO) and watch.changes() == []
 
 
+def test_a_copy_of_a_journal_is_not_taken_for_a_fix(machine, quick):
+    machine.write(f"{quick.prefix}/.cuwhy/1.bak/journal.json", "{}")
+    watch = Watch(quick)
+    succeed(machine, *APPLY)
+    succeed(machine, *UNDO)
+    assert watch.changes() == []
+
+
 def test_only_the_packages_own_files_are_journalled_and_kept(machine, quick):
     succeed(machine, *APPLY)
     journal = json.loads(machine.path(f"{quick.prefix}/.cuwhy/1/journal.json").read_text())

@@ -36,10 +36,14 @@ std::string without_piece(std::string whole, const std::string& piece) {
                        piece.size() + (takes_next || takes_last || takes_blank ? 1 : 0), quotes);
 }
 
-std::string escaped_in_quotes(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) escaped.append(std::string_view("$`\"\\").contains(c) ? "\\" : "").push_back(c);
-  return escaped;
+// Between double quotes.
+constexpr std::string_view special_in_shell = R"($`"\)";
+constexpr std::string_view special_in_json = R"("\)";
+
+std::string escaped(std::string_view text, std::string_view special) {
+  std::string result;
+  for (const char c : text) result.append(special.contains(c) ? "\\" : "").push_back(c);
+  return result;
 }
 
 class Editor {
@@ -73,7 +77,7 @@ class Editor {
     const bool can_filter = shell_ == Shell::posix && name.ends_with("PATH");
     rendered_.appended.push_back(
         can_filter ? format(R"({0}=":${0}:"; {0}=${{{0}//":{1}:"/:}}; {0}=${{{0}#:}}; {0}=${{{0}%:}})", name,
-                            escaped_in_quotes(entry))
+                            escaped(entry, special_in_shell))
                    : shell_command(name, there_));
   }
 
@@ -106,7 +110,7 @@ class Editor {
                !any_where(setting_.origins, [&](const Origin& origin) {
                  return origin.variable == name && origin.kind == Origin::Kind::kernel;
                })) {
-      kernel_settings_.push_back(format(R"("{}": "{}{}")", name, replace_all(*it.value, "\"", "\\\""),
+      kernel_settings_.push_back(format(R"("{}": "{}{}")", name, escaped(*it.value, special_in_json),
                                         it.goes_first ? format(":${{{}}}", name) : ""));
     } else {
       rendered_.by_hand = Actor::user;
@@ -124,7 +128,6 @@ class Editor {
 
   Rendered finish() && {
     change_start();
-
     add_edits();
     // The file may not end with a line's end.
     auto lines = rendered_.appended;

@@ -438,11 +438,13 @@ def test_a_plain_check_warns_of_a_kernel_that_would_fail(machine, env, wheel):
     assert machine.check().warnings == []
 
 
-@pytest.mark.parametrize("variables", [None, {}, {"A": "1"}])
-def test_a_variable_for_a_kernel_goes_into_its_spec(machine, env, variables):
+@pytest.mark.parametrize(
+    ("variables", "folder"), [(None, "cudnn"), ({}, "cudnn"), ({"A": "1"}, "cudnn"), ({}, 'my "\\cudnn"')]
+)
+def test_a_variable_for_a_kernel_goes_into_its_spec(machine, env, variables, folder):
     frameworks.jax(env)
     env.pip_cuda(cudnn=None)
-    spare = machine.write_all("/opt/cudnn/lib", nvidia.cudnn("9.8.0", "12.8"))
+    spare = machine.write_all(f"/opt/{folder}/lib", nvidia.cudnn("9.8.0", "12.8"))
     machine.symlink("/usr/local/cuda/lib64", spare)
     spec = sites.add_kernel(machine, "work", [env.python], variables)
     plans = machine.check(spec)["plans"]

@@ -37,7 +37,7 @@ void install_nvcc(const Setup& setup, Verdict& verdict, const BuildFault& fault)
   const auto* host = find_installed(setup, fault.builder.host);
   // Then it is the framework that has to move, and its own finding says so.
   if (host != nullptr && host->cuda && host->cuda->value.major() != cuda.major()) return;
-  if (setup.python && setup.python->kind == Python::Kind::conda)
+  if (is_in_conda(setup))
     verdict.offer(Safety::packages, {.aim = Aim::take_from_conda, .names = {"the toolkit"}, .version = cuda},
                   {action::Install{Manager::conda, {format("cuda-toolkit={}", cuda)}},
                    action::SetVariable{"CUDA_HOME", setup.python->prefix}});

@@ -42,6 +42,8 @@ bool is_in_vain(const Setup& setup, const Fix& fix);
 // Words alone, after all other fixes.
 void add_advice(const Setup& setup, Verdict& verdict);
 
+bool is_in_conda(const Setup& setup);
+
 // Whether it holds for the next login, job or kernel too.
 bool lasts(const Setup& setup, const Action& action);
 

@@ -30,8 +30,8 @@ void install_toolkit(const Setup& setup, Verdict& verdict, const Framework& fram
   if (windows && setup.knowledge.has_all_files() && traits_of(framework.id).brings_libraries) return;
   const auto& cuda = framework.cuda->value;
   const Purpose purpose{.aim = Aim::install_toolkit, .names = {framework.id}, .version = cuda};
-  const bool has_conda =
-      setup.knowledge.is_hearsay || !windows || (setup.python && setup.python->kind == Python::Kind::conda);
+  // conda installs only into an environment of its own.
+  const bool has_conda = setup.knowledge.is_hearsay || is_in_conda(setup) || (!windows && !setup.python);
   if (cuda.major() >= 12 || !has_conda) return verdict.offer(Safety::system, purpose);
   verdict.offer(Safety::packages, purpose, {action::InstallToolkit{cuda, value_of(framework.cudnn)}});
 }
@@ -79,6 +79,10 @@ void advise_other_build(const Setup& setup, Verdict& verdict) {
 
 }  // namespace
 
+bool is_in_conda(const Setup& setup) {
+  return setup.python && setup.python->kind == Python::Kind::conda;
+}
+
 Action loading_wheels(const Setup& setup) {
   // An image has no cuwhy in it. With no other copies about, the wheels need only be found.
   const auto is_rival = [](const Library& it) {
@@ -117,7 +121,7 @@ void standing_remedies(const Setup& setup, Verdict& verdict) {
                          {action::MoveAside{std::get<PackagePair>(finding.detail).one.where.name}});
   if (cause == cause::host_too_old && !setup.platform().is_windows() && finding.load &&
       finding.load->fault.version_family() != "GLIBC") {
-    if (!setup.python || setup.python->kind == Python::Kind::conda || !setup.knowledge.has_all_files())
+    if (!setup.python || is_in_conda(setup) || !setup.knowledge.has_all_files())
       verdict.offer(Safety::packages, {Aim::conda_libstdcxx},
                     {Install{Manager::conda, {"libstdcxx-ng>=13"}}});
     return;

@@ -5,6 +5,7 @@
 #include "diagnose/diagnose.hpp"
 #include "plan/derive.hpp"
 #include "plan/limits.hpp"
+#include "plan/remedies.hpp"
 #include "plan/search.hpp"
 #include "plan/steps.hpp"
 
@@ -104,8 +105,7 @@ std::optional<Fix> from_conda_forge(const Stock& stock, const Wish& wish) {
   append(purpose.names, wish.companions);
   append(install.requirements, wish.companions);
   install.requirements.push_back(format("cuda-version={}", *purpose.version));
-  if (setup.python && setup.python->kind == Python::Kind::conda)
-    return Fix{.purposes = {purpose}, .actions = {install}, .rank = rank};
+  if (is_in_conda(setup)) return Fix{.purposes = {purpose}, .actions = {install}, .rank = rank};
   if (const auto python = python_of(setup))
     install.requirements.push_back(format("python={}", python->first(2)));
   return Fix{.purposes = {purpose}, .actions = {action::NewEnvironment{.install = install}}, .rank = rank};

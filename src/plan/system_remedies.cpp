@@ -22,7 +22,7 @@ void open_up(const Setup& setup, Verdict& verdict, const std::string& hidden) {
 
 void offer_system_package(const Setup& setup, Verdict& verdict, const std::string& name,
                           const std::string& conda) {
-  if (setup.python && setup.python->kind == Python::Kind::conda && !conda.empty())
+  if (is_in_conda(setup) && !conda.empty())
     verdict.offer(Safety::packages, {Aim::take_from_conda, {conda}},
                   {action::Install{Manager::conda, {conda}}});
   if (!name.empty())

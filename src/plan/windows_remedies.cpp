@@ -5,14 +5,10 @@
 namespace cuwhy {
 namespace {
 
-bool is_conda(const Setup& setup) {
-  return setup.python && setup.python->kind == Python::Kind::conda;
-}
-
 void supply_runtime(const Setup& setup, Verdict& verdict) {
   const auto& fault = verdict.finding.load->fault;
   const bool in_system = fault.provider.empty() || lower(file_name(parent(fault.provider))) == "system32";
-  if (is_conda(setup) && (in_system || is_within(fault.provider, setup.python->prefix))) {
+  if (is_in_conda(setup) && (in_system || is_within(fault.provider, setup.python->prefix))) {
     const auto least = fault.detail.empty() ? "" : format(">={}", fault.version_number());
     verdict.offer(Safety::packages, {Aim::conda_runtime},
                   {action::Install{Manager::conda, {"vc14_runtime" + least}}});
@@ -25,7 +21,7 @@ void supply_runtime(const Setup& setup, Verdict& verdict) {
 }
 
 void supply_zlib(const Setup& setup, Verdict& verdict) {
-  if (is_conda(setup))
+  if (is_in_conda(setup))
     verdict.offer(Safety::packages, {Aim::conda_zlib}, {action::Install{Manager::conda, {"libzlib-wapi"}}});
   verdict.offer(Safety::system, {Aim::supply_zlib});
 }

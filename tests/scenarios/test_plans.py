@@ -222,6 +222,15 @@ def test_a_python_that_refuses_pip_gets_an_environment(machine):
     assert "--break-system-packages" in words(overriding)
 
 
+def test_conda_is_not_asked_to_install_into_a_venv(machine, env, monkeypatch):
+    monkeypatch.setattr(frameworks, "soname", lambda it, _: f"lib{it}.so.10{'.1' * (it == 'cudart')}")
+    machine.with_gpu("V100")
+    frameworks.tensorflow(env, "2.3.0", "10.1", "7.6.5", finds_wheels=False)
+    found = plans(machine)
+    assert not any("conda" in words(it) for it in found)
+    assert any("Install CUDA 10.1" in it["summary"] for it in found)
+
+
 # conda
 
 

@@ -92,7 +92,7 @@ std::optional<Repair> in_new_environment(const Stock& stock, bool with_other_pyt
   }
   if (wish.frameworks.empty()) return std::nullopt;
   setup.python = Python{.version = with_other_python ? std::nullopt : setup.python->version};
-  const auto suggestion = suggest(setup, wish);
+  const auto suggestion = choose_builds(setup, wish);
   if (suggestion.plans.empty() || (with_other_python && suggestion.pythons.last < suggestion.pythons.first))
     return std::nullopt;
   return Repair{into_new_environment(

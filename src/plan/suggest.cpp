@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/lists.hpp"
+#include "catalog/kinds.hpp"
 #include "diagnose/diagnose.hpp"
 #include "plan/derive.hpp"
 #include "plan/limits.hpp"
@@ -111,6 +112,22 @@ std::optional<Fix> from_conda_forge(const Stock& stock, const Wish& wish) {
   return Fix{.purposes = {purpose}, .actions = {action::NewEnvironment{.install = install}}, .rank = rank};
 }
 
+// A branch from before the GPU, or from after its last, serves no build.
+std::optional<Objection> object_to_driver(const Setup& setup) {
+  for (const auto& finding : diagnose(setup)) {
+    const auto* undriven = std::get_if<Undriven>(&finding.detail);
+    if (undriven == nullptr) continue;
+    if (finding.kind == kind::older_than_gpu)
+      return objection::OldDriver{.needed = Version{undriven->branch}, .gpu = undriven->capability};
+    if (finding.kind == kind::dropped_by_driver)
+      return objection::Clash{{.source = Bound::Source::gpu,
+                               .package = "driver",
+                               .clauses = format("<={}", undriven->branch),
+                               .gpu = undriven->capability}};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Fix into_new_environment(Fix fix, const std::optional<Version>& python) {
@@ -121,7 +138,7 @@ Fix into_new_environment(Fix fix, const std::optional<Version>& python) {
   return fix;
 }
 
-Suggestion suggest(Setup setup, const Wish& wish) {
+Suggestion choose_builds(Setup setup, const Wish& wish) {
   setup.frameworks.clear();
   setup.packages.clear();
   setup.extensions.clear();
@@ -164,6 +181,13 @@ Suggestion suggest(Setup setup, const Wish& wish) {
     }
   }
   return suggestion;
+}
+
+Suggestion suggest(const Setup& setup, const Wish& wish) {
+  auto reason = object_to_driver(setup);
+  if (!reason) return choose_builds(setup, wish);
+  const auto& name = wish.frameworks.empty() ? wish.companions.front() : wish.frameworks.front()->id;
+  return {.rejections = {{{name}, *std::move(reason)}}};
 }
 
 }  // namespace cuwhy

@@ -27,7 +27,10 @@ struct Suggestion {
 // The same installation, in an environment that is made for it.
 Fix into_new_environment(Fix fix, const std::optional<Version>& python);
 
-// What is installed now is beside the point.
-Suggestion suggest(Setup setup, const Wish& wish);
+// What is installed now is beside the point, and so is a driver that does not drive the GPU.
+Suggestion choose_builds(Setup setup, const Wish& wish);
+
+// The same, but nothing fits beside such a driver.
+Suggestion suggest(const Setup& setup, const Wish& wish);
 
 }  // namespace cuwhy

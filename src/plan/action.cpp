@@ -8,6 +8,17 @@
 
 namespace cuwhy {
 
+bool steers_loading(const Action& action) {
+  return std::holds_alternative<action::Hook>(action) || std::holds_alternative<action::Launch>(action) ||
+         std::holds_alternative<action::LeadWithWheels>(action);
+}
+
+std::vector<Stray> strays_of(const Actions& actions) {
+  auto strays = all_of_type<Stray>(actions);
+  for (const auto& it : all_of_type<action::Overrule>(actions)) strays.push_back(it.stray);
+  return strays;
+}
+
 Actor actor_of(const Action& action) {
   if (const auto* verbatim = std::get_if<action::Verbatim>(&action)) return verbatim->actor;
   if (const auto* step = std::get_if<action::SystemStep>(&action))

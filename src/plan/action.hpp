@@ -101,8 +101,8 @@ struct InstallToolkit {
 
 struct NewEnvironment {
   std::optional<Version> python;  // if it is another than the present one
-  Install install;
-  bool needs_hook = false;
+  std::vector<Install> installs;  // all pip's, or one of conda's
+  bool needs_pointing = false;    // at NVIDIA's wheels
 
   bool operator==(const NewEnvironment&) const = default;
 };
@@ -316,6 +316,11 @@ template <typename T>
 bool has_action(const Actions& actions) {
   return !all_of_type<T>(actions).empty();
 }
+
+// Whether it points a framework at libraries that it would not take by itself.
+bool steers_loading(const Action& action);
+// What the actions take out of variables, at the origin or after it.
+std::vector<Stray> strays_of(const Actions& actions);
 
 Actor actor_of(const Action& action);
 // Whether it changes what a script, a login or an activation gives a variable.

@@ -42,10 +42,7 @@ bool merge(Fix& plan, const Fix& part) {
   append(plan.purposes, part.purposes);
   for (const auto& step : part.actions) add_once(plan.actions, step);
   // Loads are settled among the packages as they will be.
-  std::ranges::stable_partition(plan.actions, [](const Action& it) {
-    return !std::holds_alternative<action::Hook>(it) && !std::holds_alternative<action::Launch>(it) &&
-           !std::holds_alternative<action::LeadWithWheels>(it);
-  });
+  std::ranges::stable_partition(plan.actions, std::not_fn(steers_loading));
   plan.safety = std::max(plan.safety, part.safety);
   plan.proof = Proof::predicted;
   // A repair is none the worse for having the environment load its own libraries.

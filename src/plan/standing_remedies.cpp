@@ -84,13 +84,8 @@ bool is_in_conda(const Setup& setup) {
 }
 
 Action loading_wheels(const Setup& setup) {
-  // An image has no cuwhy in it. With no other copies about, the wheels need only be found.
-  const auto is_rival = [](const Library& it) {
-    return it.component != "driver" && it.is_installed() && it.place != Library::Place::environment;
-  };
-  if (!setup.knowledge.has_all_files() ||
-      (setup.host.is_image_file() && setup.python && !any_where(setup.libraries, is_rival)))
-    return action::LeadWithWheels{};
+  // An image has no cuwhy in it, and a text's writer may have none.
+  if (!setup.knowledge.has_all_files() || setup.host.is_image_file()) return action::LeadWithWheels{};
   if (setup.python && setup.python->kind != Python::Kind::system && setup.python->runs_pth_code())
     return action::Hook{};
   return action::Launch{};

@@ -109,7 +109,7 @@ std::optional<Fix> from_conda_forge(const Stock& stock, const Wish& wish) {
   if (is_in_conda(setup)) return Fix{.purposes = {purpose}, .actions = {install}, .rank = rank};
   if (const auto python = python_of(setup))
     install.requirements.push_back(format("python={}", python->first(2)));
-  return Fix{.purposes = {purpose}, .actions = {action::NewEnvironment{.install = install}}, .rank = rank};
+  return Fix{.purposes = {purpose}, .actions = {action::NewEnvironment{.installs = {install}}}, .rank = rank};
 }
 
 // A branch from before the GPU, or from after its last, serves no build.
@@ -133,8 +133,8 @@ std::optional<Objection> object_to_driver(const Setup& setup) {
 Fix into_new_environment(Fix fix, const std::optional<Version>& python) {
   fix.purposes[0].aim = python ? Aim::new_environment : Aim::own_environment;
   fix.purposes[0].version = python;
-  fix.actions = {action::NewEnvironment{python, all_of_type<action::Install>(fix.actions).front(),
-                                        has_action<action::Hook>(fix.actions)}};
+  fix.actions = {action::NewEnvironment{python, all_of_type<action::Install>(fix.actions),
+                                        any_where(fix.actions, steers_loading)}};
   return fix;
 }
 

@@ -82,8 +82,7 @@ class Trying {
       if (!answer->second) return false;
       input.variables = *answer->second;
     }
-    for (const auto& stray : all_of_type<Stray>(actions)) take_out(input.variables, stray);
-    for (const auto& it : all_of_type<action::Overrule>(actions)) take_out(input.variables, it.stray);
+    for (const auto& stray : strays_of(actions)) take_out(input.variables, stray);
     Actions edits;
     std::ranges::copy_if(actions, std::back_inserter(edits), is_at_origin);
     if (edits.empty() || has(sound_edits_, edits)) return true;

@@ -93,10 +93,9 @@ Variables shell_afterwards(const Outset& outset, const Setting& setting, const A
     if (has(loaded_modules(variables), change.name))
       variables = after_module_command(outset, variables, change.words()).value_or(variables);
   }
-  auto strays = all_of_type<Stray>(actions);
-  for (const auto& it : all_of_type<action::Overrule>(actions)) {
-    if (setting.kind != Setting::Kind::script) strays.push_back(it.stray);
-  }
+  // A script overrules an entry at its own launch.
+  const auto strays =
+      setting.kind == Setting::Kind::script ? all_of_type<Stray>(actions) : strays_of(actions);
   for (const auto& stray : strays) {
     if (holds(variables, stray.variable, stray.entry)) take_out(variables, stray);
   }

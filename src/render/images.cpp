@@ -24,6 +24,16 @@ bool may_be_empty(std::string_view name) {
   return name.starts_with("LD_") || name.starts_with("PYTHON") || name.ends_with("_FLAGS");
 }
 
+// The loader's cache is enough for the wheels, unless another copy could come before them. Then they are
+// linked into this folder, which leads LD_LIBRARY_PATH.
+constexpr const char* wheel_links = "/opt/nvidia-wheels";
+
+bool has_rivals_to_wheels(const Setup& setup) {
+  return any_where(setup.libraries, [](const Library& it) {
+    return it.component != "driver" && it.is_installed() && it.place != Library::Place::environment;
+  });
+}
+
 // What the actions make of the variables. PATH is not among those that a Setup keeps.
 struct VariableChanges {
   Variables values;
@@ -31,9 +41,7 @@ struct VariableChanges {
   Strings path_folders;
 
   VariableChanges(const Setup& setup, const Actions& actions) : values(setup.host.variables) {
-    auto strays = all_of_type<Stray>(actions);
-    for (const auto& it : all_of_type<action::Overrule>(actions)) strays.push_back(it.stray);
-    for (const auto& stray : strays) {
+    for (const auto& stray : strays_of(actions)) {
       take_out(values, stray);
       add_once(names, stray.variable);
     }
@@ -47,6 +55,18 @@ struct VariableChanges {
     }
   }
 };
+
+// An example of starting the image with GPUs.
+Instruction start_image(const Setup& setup, const Strings& options, const Strings& launcher) {
+  auto words = is_apptainers(setup)                            ? Strings{"apptainer", "exec", "--nv"}
+               : setup.host.packing == Host::Packing::squashfs ? Strings{"enroot", "start"}
+                                                               : Strings{"docker", "run", "--gpus", "all"};
+  append(words, options);
+  words.emplace_back("YOUR_IMAGE");
+  append(words, launcher);
+  words.emplace_back("YOUR_COMMAND");
+  return {Instruction::Type::flag, Actor::host, command_line(words)};
+}
 
 }  // namespace
 
@@ -65,15 +85,28 @@ std::vector<Instruction> install_in_image(std::string_view command) {
                                 after(after(text, " "), " ")));
 }
 
-Instruction start_image(const Setup& setup, const Strings& options, const Strings& launcher) {
-  auto words = is_apptainers(setup)                            ? Strings{"apptainer", "exec", "--nv"}
-               : setup.host.packing == Host::Packing::squashfs ? Strings{"enroot", "start"}
-                                                               : Strings{"docker", "run", "--gpus", "all"};
-  append(words, options);
-  words.emplace_back("YOUR_IMAGE");
-  append(words, launcher);
-  words.emplace_back("YOUR_COMMAND");
-  return {Instruction::Type::flag, Actor::host, command_line(words)};
+std::vector<Instruction> expose_wheels_in_image(const Setup& setup, const std::string& folder,
+                                                std::string_view below) {
+  const auto folders = format(R"("$0"{}/nvidia/*/lib)", below);
+  const auto script = has_rivals_to_wheels(setup)
+                          ? format("mkdir -p {0} && ln -sf {1}/*.so* {0}", wheel_links, folders)
+                          : format("ls -d {} > /etc/ld.so.conf.d/nvidia-wheels.conf && ldconfig", folders);
+  return run_in_image({"sh", "-c", script, folder});
+}
+
+Actions with_image_variables(const Setup& setup, const Actions& actions) {
+  Actions all;
+  for (const auto& step : actions) {
+    all.push_back(step);
+    const auto* environment = std::get_if<action::NewEnvironment>(&step);
+    if (environment != nullptr)
+      all.emplace_back(action::SetVariable{"PATH", format("{}/bin", environment_in_image), true});
+    const bool exposes_wheels = environment != nullptr ? environment->needs_pointing
+                                                       : std::holds_alternative<action::LeadWithWheels>(step);
+    if (exposes_wheels && has_rivals_to_wheels(setup))
+      add_once(all, Action(action::SetVariable{"LD_LIBRARY_PATH", wheel_links, true}));
+  }
+  return all;
 }
 
 bool changes_variable(const Action& action) {

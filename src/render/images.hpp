@@ -12,8 +12,14 @@ std::vector<Instruction> run_in_image(const Strings& words, const Variables& var
 // From a distribution's command, as it is typed on a machine.
 std::vector<Instruction> install_in_image(std::string_view command);
 
-// An example of starting the image with GPUs.
-Instruction start_image(const Setup& setup, const Strings& options, const Strings& launcher);
+// Where a fix makes a new environment.
+constexpr const char* environment_in_image = "/opt/gpu-env";
+
+// Lets the loader find NVIDIA's wheels. Their site-packages is `folder`, with the shell pattern `below` it.
+std::vector<Instruction> expose_wheels_in_image(const Setup& setup, const std::string& folder,
+                                                std::string_view below = "");
+// The actions, each followed by the variables that its lines rely on.
+Actions with_image_variables(const Setup& setup, const Actions& actions);
 
 bool changes_variable(const Action& action);
 // For all the actions that do, together. None if one of them cannot be spelled.

@@ -27,52 +27,30 @@ class Renderer {
   Instructions operator()(const action::Install& install) const {
     if (install.requirements.empty()) return {};
     const auto call = installer_call(setup_, action_);
-    return inside({call.words}, call.variables);
+    return inside(call.words, call.variables);
   }
   Instructions operator()(const action::Remove& /*remove*/) const {
-    return inside({installer_call(setup_, action_).words});
+    return inside(installer_call(setup_, action_).words);
   }
 
   Instructions operator()(const action::ChangeProject& change) const {
     Instructions all;
     for (const auto& text : project_commands(*setup_.python, change, is_image_ ? Shell::posix : shell_))
-      append(all, is_image_ ? inside({{"sh", "-c", text}}) : command(text));
+      append(all, is_image_ ? inside({"sh", "-c", text}) : command(text));
     return all;
   }
 
   Instructions operator()(const action::InstallToolkit& toolkit) const {
     action::Install install{Manager::conda, {format("cudatoolkit={}", toolkit.cuda.first(2))}};
     if (toolkit.cudnn) install.requirements.push_back(format("cudnn={}", toolkit.cudnn->first(2)));
-    return inside({installer_call(setup_, install).words});
+    return inside(installer_call(setup_, install).words);
   }
 
   Instructions operator()(const action::NewEnvironment& environment) const {
-    if (!setup_.host.is_image_file()) return make_environment(environment, "gpu-env");
-    auto all = make_environment(environment, "/opt/gpu-env");
-    append(all, image_variable_instructions(setup_, {action::SetVariable{"PATH", "/opt/gpu-env/bin", true}}));
-    return all;
-  }
-
-  Instructions make_environment(const action::NewEnvironment& environment, const std::string& folder) const {
-    if (environment.install.manager == Manager::conda) {
-      auto call =
-          installer_call({.host = {.packing = setup_.host.packing},
-                          .python = Python{.prefix = join_path(".", folder),
-                                           .conda_tool = setup_.python.value_or(Python{}).conda_tool}},
-                         environment.install);
-      std::ranges::replace(call.words, std::string("install"), std::string("create"));
-      return inside({call.words}, call.variables);
-    }
-    const auto* program = setup_.platform().is_windows() ? R"(\Scripts\python)" : "/bin/python";
-    const Setup fresh{.python = environment.python
-                                    ? Python{.executable = folder, .installer = Python::Installer::uv}
-                                    : Python{.executable = folder + program}};
-    auto all =
-        inside({environment.python ? Strings{"uv", "venv", "--python", environment.python->str(), folder}
-                                   : Strings{setup_.python->executable, "-m", "venv", folder},
-                installer_call(fresh, environment.install).words});
-    if (environment.needs_hook) append(all, own_command({"fix", "--apply"}, {folder}));
-    return all;
+    const std::string folder = setup_.host.is_image_file() ? environment_in_image : "gpu-env";
+    return environment.installs.front().manager == Manager::conda
+               ? make_conda_environment(environment.installs.front(), folder)
+               : make_venv(environment, folder);
   }
 
   Instructions operator()(const action::SetVariable& it) const {
@@ -83,7 +61,6 @@ class Renderer {
   }
 
   Instructions operator()(const action::Launch& launch) const {
-    if (setup_.host.is_image_file()) return {start_image(setup_, {}, {"cuwhy", "run", "--"})};
     auto words = launch.command;
     if (setup_.setting.kind == Setting::Kind::script) words = {"bash", setup_.setting.target};
     if (words.empty())
@@ -111,17 +88,9 @@ class Renderer {
 
   Instructions operator()(action::LeadWithWheels /*lead*/) const {
     if (setup_.host.is_image_file())
-      return inside(
-          {{"sh", "-c", R"(ls -d "$0"/nvidia/*/lib > /etc/ld.so.conf.d/nvidia-wheels.conf && ldconfig)",
-            setup_.python->site}});
-    const bool is_windows = setup_.platform().is_windows();
-    const auto folders = format(
-        R"~({} -c "import glob, nvidia; print('{}'.join(f for p in nvidia.__path__ for f in glob.glob(p + '/*/{}')))")~",
-        setup_.python && !setup_.python->executable.empty() ? setup_.python->executable : "python",
-        is_windows ? ';' : ':', is_windows ? "bin" : "lib");
-    return command(
-        is_windows ? format("$env:PATH = ({}) + ';' + $env:PATH", folders)
-                   : format("export LD_LIBRARY_PATH=$({})${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", folders));
+      return setup_.python ? expose_wheels_in_image(setup_, setup_.python->site) : Instructions{};
+    return lead_with_wheels(setup_.python && !setup_.python->executable.empty() ? setup_.python->executable
+                                                                                : "python");
   }
 
   Instructions operator()(const action::EditLine& it) const {
@@ -138,14 +107,14 @@ class Renderer {
   }
 
   Instructions operator()(const action::MoveAside& move) const {
-    if (setup_.host.is_image_file()) return inside({{"mv", move.path, move.path + ".unused"}});
+    if (setup_.host.is_image_file()) return inside({"mv", move.path, move.path + ".unused"});
     // With no symlink among its folders, the path cannot lead out of an image.
     const auto path = setup_.host.root + move.path;
     return command(command_line({shell_ == Shell::cmd ? "move" : "mv", path, path + ".unused"}, shell_));
   }
 
   Instructions operator()(const action::Link& link) const {
-    return inside({{"ln", "-s", link.target, link.path}});
+    return inside({"ln", "-s", link.target, link.path});
   }
 
   Instructions operator()(action::Recompile it) const {
@@ -197,36 +166,70 @@ class Renderer {
     return text.empty() ? Instructions{} : Instructions{{Type::command, actor_of(action_), std::move(text)}};
   }
 
-  // Entering an image so needs no root, and fails before the command starts if the system does not allow it.
-  Instructions inside(const std::vector<Strings>& calls, const Variables& variables = {}) const {
-    Strings folders = {"/opt/conda/bin", "/usr/local/bin", "/usr/bin", "/bin"};
-    if (setup_.python) folders.insert(folders.begin(), parent(setup_.python->executable));
-    Instructions all;
-    for (const auto& call : calls) {
-      if (setup_.host.is_image_file()) {
-        append(all, run_in_image(call, variables));
-        continue;
-      }
-      auto words = is_image_ ? Strings{"unshare", "-r", "--root=" + setup_.host.root, "env",
-                                       "PATH=" + join(folders, ":")}
-                             : Strings{};
-      for (const auto& [name, value] : is_image_ ? variables : Variables{})
-        words.push_back(format("{}={}", name, value));
-      append(words, call);
-      auto text = command_line(words, shell_);
-      for (const auto& [name, value] : is_image_ ? Variables{} : variables)
-        text = with_variable(name, value, text, shell_);
-      append(all, command(text));
+  Instructions make_conda_environment(const action::Install& install, const std::string& folder) const {
+    const Setup fresh{.host = {.packing = setup_.host.packing},
+                      .python = Python{.prefix = join_path(".", folder),
+                                       .conda_tool = setup_.python.value_or(Python{}).conda_tool}};
+    auto call = installer_call(fresh, install);
+    std::ranges::replace(call.words, std::string("install"), std::string("create"));
+    return inside(call.words, call.variables);
+  }
+
+  // Another Python than the present one comes from uv.
+  Instructions make_venv(const action::NewEnvironment& environment, const std::string& folder) const {
+    const auto program = folder + (setup_.platform().is_windows() ? R"(\Scripts\python)" : "/bin/python");
+    const Setup fresh{.python = environment.python
+                                    ? Python{.executable = folder, .installer = Python::Installer::uv}
+                                    : Python{.executable = program}};
+    auto all =
+        inside(environment.python ? Strings{"uv", "venv", "--python", environment.python->str(), folder}
+                                  : Strings{setup_.python->executable, "-m", "venv", folder});
+    for (const auto& install : environment.installs) {
+      const auto call = installer_call(fresh, install);
+      append(all, inside(call.words, call.variables));
+    }
+    if (!environment.needs_pointing) return all;
+    if (setup_.host.is_image_file()) {
+      append(all, expose_wheels_in_image(setup_, folder, "/lib/python*/site-packages"));
+    } else if (setup_.knowledge.has_all_files() && (environment.python || setup_.python->runs_pth_code())) {
+      append(all, own_command({"fix", "--apply"}, {folder}));
+    } else {
+      append(all, lead_with_wheels(program));
     }
     return all;
   }
 
+  Instructions lead_with_wheels(const std::string& python) const {
+    const bool is_windows = setup_.platform().is_windows();
+    const auto folders = format(
+        R"~({} -c "import glob, nvidia; print('{}'.join(f for p in nvidia.__path__ for f in glob.glob(p + '/*/{}')))")~",
+        python, is_windows ? ';' : ':', is_windows ? "bin" : "lib");
+    return command(
+        is_windows ? format("$env:PATH = ({}) + ';' + $env:PATH", folders)
+                   : format("export LD_LIBRARY_PATH=$({})${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", folders));
+  }
+
+  // Entering an image so needs no root, and fails before the command starts if the system does not allow it.
+  Instructions inside(const Strings& call, const Variables& variables = {}) const {
+    if (setup_.host.is_image_file()) return run_in_image(call, variables);
+    if (!is_image_) {
+      auto text = command_line(call, shell_);
+      for (const auto& [name, value] : variables) text = with_variable(name, value, text, shell_);
+      return command(text);
+    }
+    Strings folders = {"/opt/conda/bin", "/usr/local/bin", "/usr/bin", "/bin"};
+    if (setup_.python) folders.insert(folders.begin(), parent(setup_.python->executable));
+    Strings words = {"unshare", "-r", "--root=" + setup_.host.root, "env", "PATH=" + join(folders, ":")};
+    for (const auto& [name, value] : variables) words.push_back(format("{}={}", name, value));
+    append(words, call);
+    return command(command_line(words, shell_));
+  }
+
+  // An image has no cuwhy in it.
   Instructions own_command(Strings words, const Strings& end) const {
-    if (is_image_ && !setup_.host.is_image_file()) return {};
-    if (is_image_) words.emplace_back("--yes");
+    if (is_image_) return {};
     words = own_words(setup_, std::move(words));
     append(words, end);
-    if (is_image_) return inside({words});
     return command(command_line(words, shell_));
   }
 
@@ -264,19 +267,20 @@ Strings own_words(const Setup& setup, Strings words) {
 }
 
 Rendered render(const Setup& setup, const Actions& actions) {
+  const auto steps = setup.host.is_image_file() ? with_image_variables(setup, actions) : actions;
   Rendered all;
   bool has_setting = false;
-  for (const auto& action : actions) {
+  for (const auto& action : steps) {
     if (setup.host.is_image_file() && changes_variable(action)) {
       if (std::exchange(has_setting, true)) continue;
-      auto part = image_variable_instructions(setup, actions);
+      auto part = image_variable_instructions(setup, steps);
       if (part.empty()) all.by_hand = Actor::host;
       append(all.instructions, std::move(part));
       continue;
     }
     if (!setup.host.is_image_file() && changes_setting(setup, action)) {
       if (std::exchange(has_setting, true)) continue;
-      auto part = setting_instructions(setup, actions);
+      auto part = setting_instructions(setup, steps);
       append(all.instructions, std::move(part.instructions));
       all.appended = std::move(part.appended);
       if (part.by_hand) all.by_hand = part.by_hand;

@@ -73,3 +73,4 @@ def test_a_release_that_ignores_nvidias_wheels_is_pointed_at_them():
 def test_another_python_is_the_newest_that_serves():
     report = explain("Windows 11, Python 3.12, tensorflow 2.17.0")
     assert "uv venv --python 3.10 gpu-env" in commands(report)
+    assert commands(report)[-1].startswith(r"$env:PATH = (gpu-env\Scripts\python -c")

@@ -25,7 +25,7 @@ from support.images import (
     tool,
 )
 from support.stacks import PYTHON, small_machine
-from support.troubles import STRAY, old_wheel, old_wheel_and_spare, stray_on_path
+from support.troubles import STRAY, cudnn_folders, old_wheel, old_wheel_and_spare, stray_on_path
 
 COMPAT = "/usr/local/cuda/compat"
 # As NVIDIA's images have it: older branches serve through the compat package, but not on GeForce cards.
@@ -258,6 +258,31 @@ def test_wheels_that_a_framework_would_not_find_go_into_the_loaders_cache(builde
     (_, install), (_, register) = steps_of(check(builder.image()).first["fixes"][0])
     assert "pip install nvidia-cublas-cu12" in install
     assert shlex.split(register)[-1] == builder.env.site and "ldconfig" in register
+
+
+@pytest.mark.parametrize("by_variable", [True, False])
+def test_wheels_get_ahead_of_an_images_toolkit_without_cuwhy(builder, machine, env, by_variable):
+    """The lines are typed into a twin of the image that can run."""
+    for it in (builder.env, env):
+        frameworks.onnxruntime(it)
+        it.machine.toolkit("12.8", root="/opt/cuda")
+        it.machine.ldconfig("/opt/cuda/lib64")
+        if by_variable:
+            it.machine.variables["LD_LIBRARY_PATH"] = "/opt/cuda/lib64"
+    image = builder.image()
+    assert "cuwhy fix" not in cuwhy("fix", *HARDWARE, image).stdout
+    install, link, variable = (line for _, line in steps_of(check(image).first["fixes"][0]))
+    assert "pip install 'nvidia-cudnn-cu12" in install and variable.startswith("ENV LD_LIBRARY_PATH=")
+    env.pip_cuda()
+    lines = [link.removeprefix("RUN ").replace(builder.env.site, env.site), variable.replace("ENV", "export")]
+    work = "import onnxruntime; onnxruntime.convolve(); print(open('/proc/self/maps').read())"
+    done = machine.shell("\n".join([*lines, shlex.join([env.python, "-c", work])]))
+    assert all(it.startswith(env.site) for it in cudnn_folders(done, "libcu(dnn|blas)"))
+
+
+def test_an_image_is_not_told_of_apply(builder):
+    old_wheel(builder.env)
+    assert "--apply" not in cuwhy("fix", *HARDWARE, builder.image()).stdout
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from rig import frameworks
+from rig.host import PYTHON_TAG
 
 
 def suggest(machine, question):
@@ -85,6 +86,33 @@ def test_when_nothing_fits_the_obstacle_is_named(machine, question, obstacle):
     report = suggest(machine, question)
     assert (report.status, report["plans"]) == (1, [])
     assert obstacle in " ".join(report["reasons"])
+
+
+@pytest.mark.parametrize("name", ["torch", "cupy", "xgboost", "flash-attn"])
+@pytest.mark.parametrize(
+    ("driver", "gpu", "branch"),
+    [("590.44.01", "V100", "580"), ("535.129.03", "A100,sm_37", "470"), ("535.129.03", "sm_120", "570")],
+)
+def test_nothing_fits_where_the_driver_does_not_drive_the_gpu(machine, name, driver, gpu, branch):
+    report = suggest(machine, f"{name} --driver {driver} --gpu {gpu} --python 3.11")
+    (reason,) = report["reasons"]
+    assert (report.status, report["plans"]) == (1, []) and "driver" in reason and branch in reason
+
+
+def in_new_environment(machine, name):
+    machine.with_gpu().install_python()
+    machine.write(f"/usr/lib/{PYTHON_TAG}/EXTERNALLY-MANAGED", "")
+    plans = (it["commands"] for it in machine.report("suggest", name, PATH="/usr/bin")["plans"])
+    return next(it for it in plans if it[0].endswith("-m venv gpu-env"))
+
+
+def test_a_new_environment_gets_what_is_compiled_too(machine):
+    compiles = in_new_environment(machine, "flash-attn")[-1]
+    assert re.fullmatch(r"\w+_FORCE_BUILD=TRUE gpu-env/bin/python -m pip install .* flash-attn", compiles)
+
+
+def test_a_new_environment_is_pointed_at_wheels_that_it_would_not_find(machine):
+    assert in_new_environment(machine, "ctranslate2")[-1] == "cuwhy fix --apply gpu-env"
 
 
 def test_a_machine_with_no_driver_is_told_what_was_assumed(machine):

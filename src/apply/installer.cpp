@@ -15,29 +15,29 @@
 namespace cuwhy {
 namespace {
 
-Result<Command> installer_command(const InstallerCall& installer, Variables variables) {
-  auto call = installer.words;
-  const auto manager = installer.manager;
-  for (const auto& [name, value] : installer.variables) variables.try_emplace(name, value);
+Result<Command> installer_command(const InstallerCall& call, Variables variables) {
+  auto words = call.words;
+  const auto manager = call.manager;
+  for (const auto& [name, value] : call.variables) variables.try_emplace(name, value);
   const auto files = host_file_system();
   const auto find = [&](const std::string& name) {
     return name.empty() ? std::nullopt
                         : files->find_program(name, value_of(variables, "PATH"), current_folder());
   };
-  auto program = find(call[0]);
+  auto program = find(words[0]);
   // conda and mamba are often shell functions, which leave their program's path in a variable.
   for (const auto& name : {value_of(variables, "MAMBA_EXE"), value_of(variables, "CONDA_EXE"),
                            std::string("micromamba"), std::string("mamba"), std::string("conda")}) {
     if (!program && manager == Manager::conda) program = find(name);
   }
-  if (!program) return fail(format("{} is not on PATH, so the plan cannot be applied here", call[0]));
-  call[0] = *program;
-  if (manager == Manager::conda) call.emplace_back("--yes");
-  Command command{*program, std::move(call), variables};
+  if (!program) return fail(format("{} is not on PATH, so the plan cannot be applied here", words[0]));
+  words[0] = *program;
+  if (manager == Manager::conda) words.emplace_back("--yes");
+  Command command{*program, std::move(words), variables};
   if (manager != Manager::pip) return command;
   // With any of these the packages would land outside the environment, and so outside the backup.
   for (const auto* name : {"PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"}) {
-    if (!value_of(variables, name).empty() && command.arguments[1] != "pip")
+    if (!value_of(variables, name).empty() && call.installer != Python::Installer::uv)
       return fail(format("{} is set, so pip would not install into this environment; unset it", name));
   }
   command.variables["PIP_USER"] = "0";
@@ -53,8 +53,10 @@ Result<Captured> ask_installer(Command command, const Strings& options) {
 }
 
 // What one call would do.
-Result<Announcements> dry_run(const Command& command, Manager manager) {
-  const bool is_uv = command.arguments[1] == "pip";
+Result<Announcements> dry_run(const Command& command, const InstallerCall& call, const Python& python) {
+  constexpr std::size_t longest_complaint = 600;
+  const auto manager = call.manager;
+  const bool is_uv = call.installer == Python::Installer::uv;
   auto read = manager == Manager::conda ? read_conda_report : is_uv ? read_uv_report : read_pip_report;
   auto result =
       ask_installer(command, manager == Manager::conda ? Strings{"--dry-run", "--json"}
@@ -73,11 +75,11 @@ Result<Announcements> dry_run(const Command& command, Manager manager) {
     return fail(
         format("this pip is too old to say what it would change (--dry-run came with 22.2). Upgrade it with "
                "`{} -m pip install --upgrade pip`",
-               quote(command.arguments[command.arguments[1] == "-m" ? 0 : 2])));
+               quote(python.executable)));
   }
   if (!result->ending.succeeded()) {
     const auto said = trim(result->errors.empty() ? result->output : result->errors);
-    const auto ending = said.substr(said.size() - std::min<std::size_t>(said.size(), 600));
+    const auto ending = said.substr(said.size() - std::min(said.size(), longest_complaint));
     return fail("the installer's dry run failed: " + replace_all(ending, "\n", " "));
   }
   auto announced = read(result->output);
@@ -135,7 +137,7 @@ Result<std::vector<PackageMove>> rehearse(const Setup& setup, const Variables& v
     // pip and uv remove only what they are told to.
     if (call.manager == Manager::pip && call.removes) continue;
     const auto command = installer_command(call, variables);
-    const auto announced = command ? dry_run(*command, call.manager) : fail(command.error());
+    const auto announced = command ? dry_run(*command, call, *setup.python) : fail(command.error());
     if (!announced) return fail(announced.error());
     for (const auto& it : *announced) note_move(moves, call.manager, it);
   }

@@ -27,19 +27,17 @@ Strings start_of_call(const Setup& setup, Manager manager, bool installs) {
     python.executable = setup.python->executable;  // an application's own, from its folder
   }
   if (knows_paths && !setup.python && !setup.packages.empty()) python.prefix = setup.packages[0].folder;
-  const auto option = [](const char* name, const std::string& value) {
-    return value.empty() ? Strings{} : Strings{name, value};
-  };
   switch (installer_for(setup, manager)) {
     case Installer::uv:
-      return with({"uv", "pip", installs ? "install" : "uninstall"}, {option("--python", python.executable)});
+      return with({"uv", "pip", installs ? "install" : "uninstall"},
+                  {flag_with("--python", python.executable)});
     case Installer::pixi:
       return with({"pixi", installs ? "add" : "remove"},
-                  {option("-m", python.project.value_or(Project{}).manifest)});
+                  {flag_with("-m", python.project.value_or(Project{}).manifest)});
     case Installer::conda:
       return with({python.conda_tool.empty() ? "conda" : python.conda_tool, installs ? "install" : "remove"},
                   {setup.setting.is_typed_in_cell || setup.host.is_image_file() ? Strings{"-y"} : Strings{},
-                   option("-p", python.prefix), installs ? Strings{"-c", "conda-forge"} : Strings{}});
+                   flag_with("-p", python.prefix), installs ? Strings{"-c", "conda-forge"} : Strings{}});
     default: break;
   }
   Strings call = {"pip"};
@@ -66,19 +64,23 @@ Strings flags_for(Installer installer, action::Install::Way way) {
 
 }  // namespace
 
+Strings flag_with(const char* name, const std::string& value) {
+  return value.empty() ? Strings{} : Strings{name, value};
+}
+
 InstallerCall installer_call(const Setup& setup, const Action& action) {
   const auto overriding =
       setup.python && setup.python->refuses_changes && setup.python->kind == Python::Kind::system
           ? Strings{"--break-system-packages"}
           : Strings{};
   if (const auto* remove = std::get_if<action::Remove>(&action))
-    return {remove->manager,
+    return {remove->manager, installer_for(setup, remove->manager),
             with(start_of_call(setup, remove->manager, false), {overriding, remove->packages}), true};
   const auto& install = std::get<action::Install>(action);
   const auto installer = installer_for(setup, install.manager);
   const auto wanted = install.is_editable ? Strings{"-e", std::string(after(install.requirements[0], " @ "))}
                                           : install.requirements;
-  InstallerCall call{install.manager,
+  InstallerCall call{install.manager, installer,
                      with(start_of_call(setup, install.manager, true),
                           {overriding, flags_for(installer, install.way), wanted, install.held})};
   // Other packages must still come from the usual index.

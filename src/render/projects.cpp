@@ -4,6 +4,7 @@
 
 #include "base/lists.hpp"
 #include "base/path.hpp"
+#include "render/installers.hpp"
 
 namespace cuwhy {
 namespace {
@@ -21,7 +22,7 @@ class ProjectCommands {
   Strings for_uv() {
     const Strings place = {"--project", parent(project_.manifest)};
     const auto group = [](const Project::Entry& it) {
-      return option(it.is_optional ? "--optional" : "--group", it.group);
+      return flag_with(it.is_optional ? "--optional" : "--group", it.group);
     };
     remove({{"uv", "remove"}, place, {"--frozen"}}, group);
     // No flag makes an index serve only the packages that name it, and any other index outranks the usual
@@ -56,14 +57,14 @@ class ProjectCommands {
 
   Strings for_poetry() {
     Strings poetry = {"poetry"};
-    append(poetry, option("-C", project_.manifest.empty() ? "" : parent(project_.manifest)));
+    append(poetry, flag_with("-C", project_.manifest.empty() ? "" : parent(project_.manifest)));
     remove({poetry, {"remove", "--lock"}}, [](const Project::Entry& /*entry*/) { return Strings{}; });
     for (const auto& it : change_.additions) {
       if (it.index) run({poetry, {"source", "add", "--priority=explicit", it.index->name, it.index->url}});
     }
     add({poetry, {"add", "--lock"}}, [](const Addition& it) {
-      auto flags = option(it.entry.is_optional ? "--optional" : "--group", it.entry.group);
-      append(flags, option("--source", it.index ? it.index->name : ""));
+      auto flags = flag_with(it.entry.is_optional ? "--optional" : "--group", it.entry.group);
+      append(flags, flag_with("--source", it.index ? it.index->name : ""));
       return flags;
     });
     // It has no way to install a package again, and does not notice lost files.
@@ -74,8 +75,8 @@ class ProjectCommands {
   }
 
   Strings for_pixi() {
-    const auto place = option("-m", project_.manifest);
-    const auto feature = [](const Project::Entry& it) { return option("--feature", it.group); };
+    const auto place = flag_with("-m", project_.manifest);
+    const auto feature = [](const Project::Entry& it) { return flag_with("--feature", it.group); };
     // It removes only what it has installed itself, and the environment has no pip.
     Strings strays;
     for (const auto& package : change_.uninstalls) {
@@ -104,7 +105,7 @@ class ProjectCommands {
         {{"pixi", "add"}, place, {"--pypi", "--no-install"}},
         [&](const Addition& it) { return feature(it.entry); }, false);
     const std::string folder(file_name(python_.prefix));
-    const auto environment = option("-e", folder == "default" ? "" : folder);
+    const auto environment = flag_with("-e", folder == "default" ? "" : folder);
     run({{"pixi", "install"}, place, environment});
     // A twin that goes takes the new one's files too.
     auto renewals = change_.renewals;
@@ -114,9 +115,6 @@ class ProjectCommands {
   }
 
  private:
-  static Strings option(const char* name, const std::string& value) {
-    return value.empty() ? Strings{} : Strings{name, value};
-  }
   static std::string setting(std::string_view key, std::string_view value) {
     return format("{} = \"{}\"", key, value);
   }

@@ -23,20 +23,20 @@ namespace cuwhy {
 namespace {
 
 // A survey that remembers nothing of the disk before the last change.
-struct Look {
+struct FreshSurvey {
   std::unique_ptr<FileSystem> files = host_file_system();
   Surveyor surveyor{*files};
 };
 
-Result<> write_hook(Look& look, const Examined& examined, const Journal& journal) {
+Result<> write_hook(FreshSurvey& survey, const Examined& examined, const Journal& journal) {
   const auto& python = *examined.setup.python;
-  auto preloads = hook_preloads(*look.files, python);
-  const auto settled = settle(look.surveyor, examined);
+  auto preloads = hook_preloads(*survey.files, python);
+  const auto settled = settle(survey.surveyor, examined);
   for (const auto& path : settled.files) add_once(preloads, path);
   if (preloads.empty()) return {};
   const auto tree = journal.tree();
   return tree.at(journal.hook(),
-                 replace_file(tree.full(journal.hook()), lasting_hook(*look.files, python, preloads)));
+                 replace_file(tree.full(journal.hook()), lasting_hook(*survey.files, python, preloads)));
 }
 
 Result<Python> writable_python(const Input& input) {
@@ -119,13 +119,13 @@ Attempt<Diagnosis> carry_out(const Fix& plan, const Examined& before, const Inpu
   if (done) done = run_installer(before.setup, input.variables, package_actions(plan.actions));
   if (!done) return set_back(done.error());
 
-  // What has just been installed may itself lie where the framework does not look.
-  Look between;
+  // What has just been installed may itself lie where the framework does not survey.
+  FreshSurvey between;
   const auto installed = examine(between.surveyor, input);
   done = installed ? write_hook(between, *installed, journal) : fail(installed.error());
   if (!done) return set_back(done.error());
 
-  Look afterwards;
+  FreshSurvey afterwards;
   const auto after = examine(afterwards.surveyor, input);
   if (!after) return set_back(after.error());
   if (const auto judged = judge_outcome(before, *after, dialogue); !judged)
@@ -202,10 +202,10 @@ Attempt<Applied> apply_best_plan(const Input& input, const Terms& terms, const D
 
   if (const auto known = check_keep(*python, keep); !known) return set_back(known.error());
 
-  Look look;
-  const auto before = examine(look.surveyor, input);
+  FreshSurvey survey;
+  const auto before = examine(survey.surveyor, input);
   if (!before) return set_back(before.error());
-  auto diagnosis = prescribe(look.surveyor, *before, keep);
+  auto diagnosis = prescribe(survey.surveyor, *before, keep);
   if (!diagnosis.has_error()) return Applied{std::move(diagnosis)};
   const auto plans = choose_plans(diagnosis, terms);
   if (!plans) return std::unexpected(plans.error());

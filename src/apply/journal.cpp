@@ -19,6 +19,7 @@ using Json = nlohmann::json;
 
 constexpr std::array state_names = {"preparing", "applying", "applied"};
 constexpr std::array type_names = {"absent", "file", "link", "folder", "other"};
+constexpr std::size_t longest_journal = 1U << 30U;
 constexpr std::string_view usual_name = "journal.json";
 constexpr std::string_view name_while_undoing = "undoing.json";
 
@@ -149,7 +150,7 @@ Strings Journal::stores() const {
 }
 
 std::int64_t Journal::written() const {
-  return tree().look(format("{}/{}", folder, is_being_undone ? name_while_undoing : usual_name)).modified;
+  return tree().look(file_of(*this)).modified;
 }
 
 Result<> Journal::advance(State next) {
@@ -238,7 +239,7 @@ Result<std::optional<Journal>> last_journal(const std::string& prefix) {
   Journal journal{.prefix = prefix, .folder = format("{}/{}", own_folder, number)};
   journal.is_being_undone = bool(journal.tree().look(join_path(journal.folder, name_while_undoing)));
   const auto path = journal.tree().full(file_of(journal));
-  const auto text = host_file_system()->read_text(path, 1U << 30U);
+  const auto text = host_file_system()->read_text(path, longest_journal);
   // It is the first thing written and the last that matters.
   if (!text && text.error().kind == Error::Kind::absent) return journal;
   const auto read = text ? parse_journal(*text, journal) : fail("cannot be read: " + text.error().message);

@@ -195,7 +195,8 @@ struct Recompile {
   bool operator==(const Recompile&) const = default;
 };
 
-// The option that gives a container or a job its GPUs, or what those need.
+// The option that gives a container or a job its GPUs. Those after `docker` give a container what its GPUs
+// need, and are spelled for its runtime.
 enum class StartWith {
   slurm,
   apptainer,
@@ -216,7 +217,7 @@ struct SystemStep {
     install_package,
     install_msvc,
     make_readable,
-    install_driver,
+    install_driver,  // from here on none is for WSL, and up to `load_module` JetPack stands in
     install_open,
     install_closed,
     install_libcuda,

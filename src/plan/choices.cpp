@@ -15,8 +15,6 @@ namespace {
 
 using Source = Choice::Source;
 
-constexpr int first_cuda_in_wheels = 11;
-
 Framework from_catalog(const FrameworkInfo& info, const Version& release, const Version& cuda,
                        const std::optional<Version>& cudnn) {
   const Location where(Location::Kind::catalog, format("{} {}", info.id, release));
@@ -38,7 +36,7 @@ void set_code(Framework& framework, const std::vector<int>& sass, std::optional<
       {.sass = sass, .ptx = ptx, .ptx_isa = release->ptx}, Basis::catalog, framework.cuda->where};
 }
 
-std::optional<Objection> object_for_gpu(const Framework& framework, int gpu) {
+std::optional<Objection> object_to_gpu(const Framework& framework, int gpu) {
   const auto& cuda = framework.cuda->value;
   const auto first = first_cuda_for(gpu).value_or(Version{});
   if (traits_of(framework.id).compiles_kernels) {
@@ -53,7 +51,7 @@ std::optional<Objection> object_for_gpu(const Framework& framework, int gpu) {
   return objection::NoCode{gpu};
 }
 
-std::optional<Objection> object_for_machine(const Setup& setup, const Framework& framework) {
+std::optional<Objection> object_to_machine(const Setup& setup, const Framework& framework) {
   const auto& cuda = framework.cuda->value;
   for (const int gpu : capabilities(setup)) {
     if (const auto first = first_cuda_for(gpu), ceiling = driver_cuda(setup);
@@ -61,7 +59,7 @@ std::optional<Objection> object_for_machine(const Setup& setup, const Framework&
       return objection::OldDriver{.needed = cuda_release(*first)->linux_driver.value_or(Version{}).first(1),
                                   .gpu = gpu};
     }
-    if (auto reason = object_for_gpu(framework, gpu)) return reason;
+    if (auto reason = object_to_gpu(framework, gpu)) return reason;
     // A GB10 runs code for sm_120, but an NVRTC or ptxas from before its time compiles nothing for it.
     if (takes_arm_wheels(setup.host) && framework.code && cuda < first_cuda_for(gpu))
       return objection::NoCode{gpu};
@@ -71,11 +69,11 @@ std::optional<Objection> object_for_machine(const Setup& setup, const Framework&
   return std::nullopt;
 }
 
-std::optional<Objection> object_for_libraries(const Choice& choice, const FixedLibraries& fixed) {
+std::optional<Objection> object_to_libraries(const Choice& choice, const FixedLibraries& fixed) {
   const auto& build = *choice.build;
   const auto& info = choice.traits();
   if (build.bundled) return std::nullopt;
-  if (!fixed.any() && build.cuda.major() < first_cuda_in_wheels) return objection::NoWheels{build.cuda};
+  if (!fixed.any() && build.cuda.major() < first_cuda_with_wheels) return objection::NoWheels{build.cuda};
   if (fixed.cuda) {
     // Libraries keep their names through a major from CUDA 11 on. A variant such as cuda113 is for one minor.
     const bool is_plugin = info.plugin && build.index.empty();
@@ -86,8 +84,8 @@ std::optional<Objection> object_for_libraries(const Choice& choice, const FixedL
         !(build.package.ends_with(build.variant) && !build.variant.empty() && is_digit(build.variant.back()));
     const bool serves =
         fixed.cuda->major() == build.cuda.major() &&
-        (build.cuda.major() < first_cuda_in_wheels ? fixed.cuda->agrees_with(build.cuda)
-                                                   : any_minor || !fixed.cuda->surely_before(least));
+        (build.cuda.major() < first_cuda_with_wheels ? fixed.cuda->agrees_with(build.cuda)
+                                                     : any_minor || !fixed.cuda->surely_before(least));
     if (!serves) return objection::OtherCuda{least};
   }
   if (!fixed.cudnn || !build.cudnn) return std::nullopt;
@@ -97,7 +95,7 @@ std::optional<Objection> object_for_libraries(const Choice& choice, const FixedL
   return std::nullopt;
 }
 
-std::optional<Objection> object_for_python(const Stock& stock, const Choice& choice) {
+std::optional<Objection> object_to_python(const Stock& stock, const Choice& choice) {
   const auto& build = *choice.build;
   const auto* published = stock.find_published(distribution_of(choice.traits(), build), choice.release.str());
   auto reason = published != nullptr ? stock.object_to(*published) : std::nullopt;
@@ -113,14 +111,14 @@ std::optional<Objection> object_for_python(const Stock& stock, const Choice& cho
 
 std::optional<Objection> object_to(const Stock& stock, const Choice& choice, const FixedLibraries& fixed) {
   const auto& setup = stock.setup();
-  if (auto reason = object_for_python(stock, choice)) return reason;
-  if (auto reason = object_for_machine(setup, choice.framework)) return reason;
+  if (auto reason = object_to_python(stock, choice)) return reason;
+  if (auto reason = object_to_machine(setup, choice.framework)) return reason;
   for (const auto& defect : defects()) {
     if (defect.package == choice.framework.id && defect.with_package.empty() &&
         defect.releases.holds(choice.release) && conditions_hold(defect, setup, choice.framework))
       return objection::KnownDefect{defect.source};
   }
-  return object_for_libraries(choice, fixed);
+  return object_to_libraries(choice, fixed);
 }
 
 std::vector<Version> releases_in(const Stock& stock, const FrameworkInfo& info, const Build& build) {
@@ -160,7 +158,7 @@ Choice from_conda(const Stock& stock, const FrameworkInfo& info, const CondaBuil
   const auto& setup = stock.setup();
   const auto python = python_of(setup);
   choice.is_unlisted = !python || !has(build.pythons, python->first(2).str());
-  choice.objection = object_for_machine(setup, choice.framework);
+  choice.objection = object_to_machine(setup, choice.framework);
   if (build.glibc && setup.host.glibc && setup.host.glibc->value < *build.glibc)
     choice.objection = objection::OldGlibc{*build.glibc};
   return choice;

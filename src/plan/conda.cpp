@@ -9,11 +9,9 @@
 namespace cuwhy {
 namespace {
 
-constexpr int first_cuda_in_parts = 12;  // before it, conda-forge has one package for the whole toolkit
-
 // Whether the user's pin, if there is one, leaves a release of this major that is no older.
-std::optional<Objection> object_for_pin(const Draft& draft, const Choice& choice, const std::string& name,
-                                        const Version& least, bool exactly) {
+std::optional<Objection> object_to_pin(const Draft& draft, const Choice& choice, const std::string& name,
+                                       const Version& least, bool exactly) {
   constexpr int late_minor = 999;
   const auto& python = draft.setup().python;
   const auto* pin = python ? find_by(python->pins, &Dependency::name, name) : nullptr;
@@ -29,10 +27,10 @@ std::optional<Objection> object_for_pin(const Draft& draft, const Choice& choice
       Bound{Bound::Source::framework, choice.party(), name, format("{}{}", exactly ? "==" : ">=", least)}};
 }
 
-std::optional<Objection> object_for_cudnn_pin(const Draft& draft, const Choice& choice) {
+std::optional<Objection> object_to_cudnn_pin(const Draft& draft, const Choice& choice) {
   const auto* need = need_for(choice.framework, cudnn_component().id);
   for (const auto& name : need != nullptr ? cudnn_component().conda : Strings{}) {
-    if (auto reason = object_for_pin(draft, choice, name, need->minimum.value, false)) return reason;
+    if (auto reason = object_to_pin(draft, choice, name, need->minimum.value, false)) return reason;
   }
   return std::nullopt;
 }
@@ -50,9 +48,7 @@ void remove_idle_wheels(Draft& draft) {
         (!is_published(name) && !name.starts_with("nvidia-cu")))
       continue;
     const auto found = asks.find(name);
-    if (found != asks.end() &&
-        any_where(found->second, [](const Ask& it) { return !it.is_limit() && !is_nvidias(it.asker()); }))
-      return;
+    if (found != asks.end() && any_where(found->second, &Ask::is_from_outside_nvidia)) return;
     idle.push_back(name);
   }
   for (const auto& name : idle) draft.remove(name);
@@ -63,7 +59,7 @@ void uncover(Draft& draft, const Choice& choice) {
   const auto& info = choice.traits();
   for (const auto& [name, package] : draft.stock.installed()) {
     const auto* companion = find_extension(name);
-    const bool is_part = info.is_package(name) || info.is_plugin(name);
+    const bool is_part = is_part_of(info, name);
     if (is_part) draft.fixed.push_back(name);
     const bool is_condas =
         companion != nullptr && companion->host == info.id && draft.stock.conda_record(name) != nullptr;
@@ -115,11 +111,11 @@ void request_build(Draft& draft, const Choice& choice) {
 std::optional<Objection> place_conda_framework(Draft& draft, const Choice& choice) {
   const auto& info = choice.traits();
   for (const auto& name : choice.source == Choice::Source::conda ? info.conda : Strings{}) {
-    if (auto reason = object_for_pin(draft, choice, name, choice.release, true)) return reason;
+    if (auto reason = object_to_pin(draft, choice, name, choice.release, true)) return reason;
   }
-  if (auto reason = object_for_pin(draft, choice, "cuda-version", choice.framework.cuda->value, false))
+  if (auto reason = object_to_pin(draft, choice, "cuda-version", choice.framework.cuda->value, false))
     return reason;
-  if (auto reason = object_for_cudnn_pin(draft, choice)) return reason;
+  if (auto reason = object_to_cudnn_pin(draft, choice)) return reason;
   uncover(draft, choice);
   if (choice.source == Choice::Source::conda) request_build(draft, choice);
   remove_idle_wheels(draft);
@@ -130,7 +126,7 @@ std::optional<Objection> supply_from_conda(Draft& draft, const Supply& supply, c
   const auto& component = *find_component(supply.component);
   const int cuda = choice.cuda_major();
   if (component.conda.empty() || cuda == 0) return std::nullopt;
-  if (auto reason = component.built_against ? object_for_cudnn_pin(draft, choice) : std::nullopt)
+  if (auto reason = component.built_against ? object_to_cudnn_pin(draft, choice) : std::nullopt)
     return reason;
   const auto wheel = component.wheel(cuda);
   const bool is_intruded = draft.package(wheel) != nullptr;
@@ -144,7 +140,8 @@ std::optional<Objection> supply_from_conda(Draft& draft, const Supply& supply, c
   Dependency wanted{component.conda.front(), tightest(limits)};
   if (wanted.clauses.empty() && (component.follows_cuda || component.file_major(cuda)))
     wanted.clauses = format("={}", component.file_major(cuda).value_or(cuda));
-  if (cuda < first_cuda_in_parts && !component.built_against) wanted = {"cudatoolkit", format("={}", cuda)};
+  if (cuda < first_cuda_in_conda_parts && !component.built_against)
+    wanted = {"cudatoolkit", format("={}", cuda)};
   const auto* present = find_package(draft.setup(), wanted.name);
   const bool is_believed =
       present != nullptr && meets(present->version, wanted, Manager::conda) == Answer::yes;

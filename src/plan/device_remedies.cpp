@@ -8,7 +8,7 @@ namespace {
 
 using action::SetVariable;
 using action::StartWith;
-using Deed = action::SystemStep::Kind;
+using StepKind = action::SystemStep::Kind;
 
 void start_with(Verdict& verdict, StartWith option) {
   verdict.offer(Safety::launch, {Aim::start_with_gpus}, {option});
@@ -77,14 +77,14 @@ void expose_gpu(const Setup& setup, Verdict& verdict) {
   if (!verdict.fixes.empty()) return;
   if (!driver.device_group.empty()) {
     offer_on_machine(setup, verdict, {Aim::join_group, {driver.device_group}},
-                     {{Deed::join_group, driver.device_group}});
+                     {{StepKind::join_group, driver.device_group}});
   } else if (!driver.denied_device.empty()) {
-    offer_on_machine(setup, verdict, {Aim::open_devices}, {{Deed::open_devices}});
+    offer_on_machine(setup, verdict, {Aim::open_devices}, {{StepKind::open_devices}});
   } else if (driver.device_files == Answer::no) {
     std::vector<action::SystemStep> steps;
     for (std::size_t minor = 0; minor < std::max<std::size_t>(setup.gpus.size(), 1); ++minor)
-      steps.push_back({Deed::make_devices, std::to_string(minor)});
-    steps.push_back({Deed::load_uvm});
+      steps.push_back({StepKind::make_devices, std::to_string(minor)});
+    steps.push_back({StepKind::load_uvm});
     offer_on_machine(setup, verdict, {Aim::make_devices}, std::move(steps));
   }
 }

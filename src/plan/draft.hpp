@@ -12,6 +12,8 @@ struct Ask {
 
   bool is_limit() const { return bound.source != Bound::Source::requirement; }
   const std::string& asker() const { return bound.who.name; }
+  // NVIDIA's wheels require each other, which alone is no reason to keep one.
+  bool is_from_outside_nvidia() const { return !is_limit() && !is_nvidias(asker()); }
 };
 
 class Draft {

@@ -30,9 +30,7 @@ class Foresight {
 
   bool is_new(const std::string& framework) const {
     const auto& info = traits_of(framework);
-    const auto is_its = [&](const Package& it) {
-      return (info.is_package(it.name) || info.is_plugin(it.name)) && changes(it.name);
-    };
+    const auto is_its = [&](const Package& it) { return is_part_of(info, it.name) && changes(it.name); };
     return any_where(target_.choices,
                      [&](const Choice& it) { return it.framework.id == framework && !it.stays(); }) ||
            any_where(before_.packages, is_its);

@@ -9,11 +9,6 @@
 namespace cuwhy {
 namespace {
 
-// Its own packages, as against its companions.
-bool is_part(const FrameworkInfo& info, std::string_view name) {
-  return info.is_package(name) || info.is_plugin(name);
-}
-
 // Settles one of its packages, and has the command name it if `extras` are given.
 void place_part(Draft& draft, const Package& release, const Build* index,
                 const std::optional<Strings>& extras) {
@@ -41,7 +36,7 @@ void place_pinned_parts(Draft& draft, const Choice& choice) {
   for (bool has_grown = true; std::exchange(has_grown, false);) {
     for (const auto& [name, asks] : draft.asks()) {
       const auto counts = [&](const Ask& it) { return it.is_enforced && has(draft.fixed, it.asker()); };
-      if (!is_part(choice.traits(), name) || has(draft.fixed, name) || !any_where(asks, counts)) continue;
+      if (!is_part_of(choice.traits(), name) || has(draft.fixed, name) || !any_where(asks, counts)) continue;
       const auto fits = [&](const Published& release) {
         return !any_where(asks, [&](const Ask& it) {
           return counts(it) && !draft.stock.allows(it.bound.clauses, release.version);
@@ -96,7 +91,7 @@ bool would_come_back(const Draft& draft, const FrameworkInfo& info, const std::s
 void remove_rivals(Draft& draft, const Choice& choice) {
   const auto& info = choice.traits();
   for (const auto& [name, package] : draft.stock.installed()) {
-    if (!is_part(info, name) || package.manager != Manager::pip || has(draft.fixed, name)) continue;
+    if (!is_part_of(info, name) || package.manager != Manager::pip || has(draft.fixed, name)) continue;
     const bool is_rival = info.is_plugin(name) ? !name.contains(choice.framework.variant)
                                                : info.front.empty() && name != choice.framework.package;
     if (!is_rival) continue;
@@ -109,7 +104,7 @@ void leave_in_place(Draft& draft, const Choice& choice) {
   const auto& id = choice.framework.id;
   if (has(draft.goal.involved, id) && uses_cuda(choice.framework)) remove_rivals(draft, choice);
   for (const auto& [name, package] : draft.stock.installed()) {
-    if (is_part(choice.traits(), name)) draft.fixed.push_back(name);
+    if (is_part_of(choice.traits(), name)) draft.fixed.push_back(name);
   }
   // The loader stops at the first library that fails, so all that the framework requires is seen to.
   const bool lacks_library = find_by(draft.goal.supplies, &Supply::framework, id) != nullptr;

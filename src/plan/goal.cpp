@@ -9,6 +9,7 @@
 #include "diagnose/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
 #include "plan/remedies.hpp"
+#include "plan/stock.hpp"
 #include "setup/queries.hpp"
 
 namespace cuwhy {
@@ -126,7 +127,7 @@ Manager supplier_for(const Setup& setup, const Finding& finding) {
   const auto* framework = find_installed(setup, finding.framework);
   // Before CUDA 12, conda-forge has no ptxas, and a libdevice only where XLA does not look.
   if (component_traits(finding.subject).is_tool() && framework != nullptr && framework->cuda &&
-      framework->cuda->value.major() < 12)
+      framework->cuda->value.major() < first_cuda_in_conda_parts)
     return Manager::pip;
   if (framework != nullptr && framework->manager == Manager::conda) return Manager::conda;
   const auto* culprit = finding.packages.empty() ? nullptr : find_package(setup, finding.packages[0]);

@@ -10,8 +10,6 @@
 namespace cuwhy {
 namespace {
 
-constexpr int first_cuda_with_wheels = 11;
-
 bool is_library(const std::string& name) {
   return is_published(name) && framework_of_package(name) == nullptr && companion_info(name) == nullptr;
 }
@@ -122,7 +120,8 @@ std::string wheel_for(const Supply& supply, const Choice& choice) {
 }
 
 // The wheel is there and within all bounds, yet its files are at fault.
-void press(Draft& draft, const Supply& supply, const Choice& choice, const std::string& wheel) {
+void replace_faulty_wheel(Draft& draft, const Supply& supply, const Choice& choice,
+                          const std::string& wheel) {
   const auto* installed = draft.stock.installed(wheel);
   const auto changes = [&](const std::string& name) { return draft.target.change_of(name) != nullptr; };
   if (installed == nullptr || changes(wheel) || any_where(supply.involved, changes) || supply.loses_search)
@@ -209,7 +208,8 @@ std::optional<Objection> meet_supplies(Draft& draft) {
   }
   settle_libraries(draft);
   const auto limits = draft.limits.size();
-  for (const auto& [supply, choice] : by_wheels) press(draft, *supply, *choice, wheel_for(*supply, *choice));
+  for (const auto& [supply, choice] : by_wheels)
+    replace_faulty_wheel(draft, *supply, *choice, wheel_for(*supply, *choice));
   for (const auto& [supply, choice] : by_wheels)
     raise_what_it_links(draft, *choice, wheel_for(*supply, *choice));
   if (draft.limits.size() != limits) settle_libraries(draft);

@@ -8,26 +8,26 @@
 namespace cuwhy {
 namespace {
 
-using Deed = action::SystemStep::Kind;
+using StepKind = action::SystemStep::Kind;
 using Steps = std::vector<action::SystemStep>;
 
 Steps then_restart(Steps steps) {
-  steps.push_back({Deed::restart});
+  steps.push_back({StepKind::restart});
   return steps;
 }
 
 // Empty if no driver from that branch on drives the GPU.
 Steps driver_from(const Setup& setup, int branch) {
   const auto gpus = gpus_to_drive(setup);
-  if (gpus.empty()) return {{Deed::install_driver, std::to_string(branch)}};
+  if (gpus.empty()) return {{StepKind::install_driver, std::to_string(branch)}};
   const auto [oldest, newest] = std::ranges::minmax(gpus);
   branch = std::max(branch, first_branch_for(newest).value_or(0));
   if (newest >= driver_tables().only_open_since)
-    return {{Deed::install_open, std::to_string(std::max(branch, driver_tables().lasting_branch))}};
+    return {{StepKind::install_open, std::to_string(std::max(branch, driver_tables().lasting_branch))}};
   // A good GPU is not held back for an old one beside it.
   const auto last = last_branch_for(has_given_gpus(setup) ? oldest : newest);
-  if (!last) return {{Deed::install_driver, std::to_string(branch)}};
-  return *last >= branch ? Steps{{Deed::install_closed, std::to_string(*last)}} : Steps{};
+  if (!last) return {{StepKind::install_driver, std::to_string(branch)}};
+  return *last >= branch ? Steps{{StepKind::install_closed, std::to_string(*last)}} : Steps{};
 }
 
 void upgrade_driver(const Setup& setup, Verdict& verdict, const std::optional<Version>& least) {
@@ -43,7 +43,7 @@ void mend_undriven(const Setup& setup, Verdict& verdict, const Undriven& undrive
         {.aim = Aim::mend_machine,
          .version = Version{last_branch_for(undriven.capability).value_or(0)},
          .kind = kind},
-        then_restart({{kind == kind::needs_open_module ? Deed::install_open : Deed::install_closed,
+        then_restart({{kind == kind::needs_open_module ? StepKind::install_open : StepKind::install_closed,
                        std::to_string(undriven.branch)}}));
   Version least{undriven.branch};
   for (const auto& framework : setup.frameworks) {
@@ -53,15 +53,15 @@ void mend_undriven(const Setup& setup, Verdict& verdict, const Undriven& undrive
 }
 
 Steps module_for(const ModuleFile& module, const std::string& kernel) {
-  if (!module.is_in_dkms) return {{Deed::install_module, kernel}};
-  return {{Deed::install_headers, kernel}, {Deed::build_module, kernel}};
+  if (!module.is_in_dkms) return {{StepKind::install_module, kernel}};
+  return {{StepKind::install_headers, kernel}, {StepKind::build_module, kernel}};
 }
 
 Steps lift_blacklist(const Location& where) {
-  if (where.line == 0) return {{Deed::by_hand}};
+  if (where.line == 0) return {{StepKind::by_hand}};
   if (file_name(where.name) == "blacklist-nvidia.conf")
-    return then_restart({{Deed::select_prime, where.name}});
-  return then_restart({{Deed::unblock_module, where.name}, {Deed::make_initrd}});
+    return then_restart({{StepKind::select_prime, where.name}});
+  return then_restart({{StepKind::unblock_module, where.name}, {StepKind::make_initrd}});
 }
 
 Steps steps_for(const Setup& setup, const Kind& kind, const HostFault& fault) {
@@ -71,40 +71,40 @@ Steps steps_for(const Setup& setup, const Kind& kind, const HostFault& fault) {
   if (kind == kind::next_kernel_without_module) return module_for(kernel.module, fault.subject);
   if (is_one_of(kind, kind::module_not_built, kind::headers_absent)) {
     auto steps = module_for(kernel.module, fault.subject);
-    steps.push_back({setup.driver.nouveau ? Deed::restart : Deed::load_module});
+    steps.push_back({setup.driver.nouveau ? StepKind::restart : StepKind::load_module});
     return steps;
   }
   if (kind == kind::module_build_failed) return then_restart(driver_from(setup, 0));
   if (kind == kind::secure_boot) {
     // DKMS signs as it builds.
     const bool is_unsigned = kernel.module.is_in_dkms && kernel.module.is_signed == Answer::no;
-    return then_restart(is_unsigned ? Steps{{Deed::sign_module, kernel.release}, {Deed::enroll_key}}
-                                    : Steps{{Deed::enroll_key}});
+    return then_restart(is_unsigned ? Steps{{StepKind::sign_module, kernel.release}, {StepKind::enroll_key}}
+                                    : Steps{{StepKind::enroll_key}});
   }
   if (kind == kind::fabric_manager_absent && kernel.fabric.is_ready == Answer::no &&
       !kernel.fabric.has_switches)
-    return {{Deed::by_hand}};
+    return {{StepKind::by_hand}};
   if (kind == kind::fabric_manager_mismatch ||
       (kind == kind::fabric_manager_absent && kernel.fabric.is_installed == Answer::no))
-    return {{Deed::install_fabric_manager, release}, {Deed::start_fabric_manager}};
-  for (const auto& [mended, deed] : {std::pair(kind::fabric_manager_absent, Deed::start_fabric_manager),
-                                     {kind::uvm_absent, Deed::load_uvm},
-                                     {kind::after_suspend, Deed::reload_uvm},
-                                     {kind::mig_without_instance, Deed::leave_mig},
-                                     {kind::compute_prohibited, Deed::share_gpu},
-                                     {kind::gpu_taken, Deed::share_gpu},
-                                     {kind::fatal_xid, Deed::reset_gpu},
-                                     {kind::uvm_fatal, Deed::restart},
-                                     {kind::gpu_off_bus, Deed::restart},
-                                     {kind::no_devices_found, Deed::restart},
-                                     {kind::shm_small, Deed::grow_shm},
-                                     {kind::memlock_low, Deed::raise_memlock}}) {
+    return {{StepKind::install_fabric_manager, release}, {StepKind::start_fabric_manager}};
+  for (const auto& [mended, step] : {std::pair(kind::fabric_manager_absent, StepKind::start_fabric_manager),
+                                     {kind::uvm_absent, StepKind::load_uvm},
+                                     {kind::after_suspend, StepKind::reload_uvm},
+                                     {kind::mig_without_instance, StepKind::leave_mig},
+                                     {kind::compute_prohibited, StepKind::share_gpu},
+                                     {kind::gpu_taken, StepKind::share_gpu},
+                                     {kind::fatal_xid, StepKind::reset_gpu},
+                                     {kind::uvm_fatal, StepKind::restart},
+                                     {kind::gpu_off_bus, StepKind::restart},
+                                     {kind::no_devices_found, StepKind::restart},
+                                     {kind::shm_small, StepKind::grow_shm},
+                                     {kind::memlock_low, StepKind::raise_memlock}}) {
     if (kind == mended)
-      return {{deed, deed == Deed::reset_gpu ? fault.subject + ".0"
-                     : deed == Deed::restart ? ""
-                                             : fault.subject}};
+      return {{step, step == StepKind::reset_gpu ? fault.subject + ".0"
+                     : step == StepKind::restart ? ""
+                                                 : fault.subject}};
   }
-  return {{Deed::by_hand}};
+  return {{StepKind::by_hand}};
 }
 
 void mend_host(const Setup& setup, Verdict& verdict, const HostFault& fault) {
@@ -125,17 +125,17 @@ void supply_driver(const Setup& setup, Verdict& verdict) {
   const auto& release = setup.driver.version;
   if (kind == kind::libcuda_absent && release)
     return offer_on_machine(setup, verdict, {.aim = Aim::install_libcuda, .version = release->value},
-                            {{Deed::install_libcuda, release->value.str()}});
+                            {{StepKind::install_libcuda, release->value.str()}});
   if (driver_library(setup) == nullptr && setup.kernel.module.exists != Answer::yes &&
       kind != kind::module_not_loaded) {
     auto steps = driver_from(setup, 0);
-    if (setup.driver.nouveau) append(steps, {{Deed::block_nouveau}, {Deed::make_initrd}});
+    if (setup.driver.nouveau) append(steps, {{StepKind::block_nouveau}, {StepKind::make_initrd}});
     return offer_on_machine(setup, verdict, {Aim::install_driver}, std::move(steps));
   }
   if (setup.driver.nouveau)
     return offer_on_machine(setup, verdict, {Aim::block_nouveau},
-                            {{Deed::block_nouveau}, {Deed::make_initrd}});
-  offer_on_machine(setup, verdict, {Aim::load_module}, {{Deed::load_module}});
+                            {{StepKind::block_nouveau}, {StepKind::make_initrd}});
+  offer_on_machine(setup, verdict, {Aim::load_module}, {{StepKind::load_module}});
 }
 
 void match_halves(const Setup& setup, Verdict& verdict) {
@@ -145,14 +145,14 @@ void match_halves(const Setup& setup, Verdict& verdict) {
                             then_restart(driver_from(setup, libcuda->version->value.major())));
   if (setup.host.container == Host::Container::none &&
       (libcuda == nullptr || libcuda->flavour == Library::Flavour::plain))
-    offer_on_machine(setup, verdict, {Aim::restart}, {{Deed::restart}});
+    offer_on_machine(setup, verdict, {Aim::restart}, {{StepKind::restart}});
 }
 
 }  // namespace
 
 void offer_on_machine(const Setup& setup, Verdict& verdict, Purpose purpose, Steps steps) {
   const auto is_drivers = [](const action::SystemStep& it) {
-    return it.kind >= Deed::install_driver && it.kind <= Deed::load_module;
+    return it.kind >= StepKind::install_driver && it.kind <= StepKind::load_module;
   };
   if (setup.host.is_shared) {
     const auto least = purpose.aim == Aim::upgrade_driver ? purpose.version : std::nullopt;
@@ -162,7 +162,7 @@ void offer_on_machine(const Setup& setup, Verdict& verdict, Purpose purpose, Ste
   if (setup.host.l4t && any_where(steps, is_drivers)) {
     const bool is_upgrade = purpose.aim == Aim::upgrade_driver;
     purpose = {is_upgrade ? Aim::upgrade_jetpack : Aim::install_jetpack};
-    steps = {{is_upgrade ? Deed::by_hand : Deed::install_jetpack}};
+    steps = {{is_upgrade ? StepKind::by_hand : StepKind::install_jetpack}};
   }
   for (auto& step : steps) step.is_outside = setup.host.container != Host::Container::none;
   verdict.offer(Safety::system, std::move(purpose), {steps.begin(), steps.end()});

@@ -79,7 +79,7 @@ class Pricing {
   Pricing(Stock& stock, const Goal& goal, const Framework& framework)
       : stock_(stock), goal_(goal), present_(staying(stock, framework)), info_(present_.traits()) {
     for (const auto& [name, package] : stock.installed()) {
-      if (info_.is_package(name) || info_.is_plugin(name)) parts_.push_back(&package);
+      if (is_part_of(info_, name)) parts_.push_back(&package);
       if (info_.is_package(name)) continue;
       for (const auto& it : package.requirements) {
         const auto pin = it.is_needed() && info_.is_package(it.name) ? pinned_release(it) : std::nullopt;
@@ -245,8 +245,7 @@ class Pricing {
   int cost_of_assuming(const Choice& choice) const {
     const auto& setup = stock_.setup();
     if (!setup.knowledge.is_hearsay) return 0;
-    constexpr int first_cuda_of_today = 11;
-    if (choice.cuda_major() < first_cuda_of_today && choice.cuda_major() != present_.cuda_major())
+    if (choice.cuda_major() < first_cuda_with_wheels && choice.cuda_major() != present_.cuda_major())
       return cost::unknown_driver;
     const auto& code = choice.framework.code;
     const auto lacks = [&](int gpu) { return coverage(code->value, gpu) == Coverage::none; };

@@ -26,13 +26,13 @@ void reinstall_as_copies(const Setup& setup, Verdict& verdict) {
 // Where wheels are no help: Windows builds that expect a toolkit, and CUDA before 11.
 void install_toolkit(const Setup& setup, Verdict& verdict, const Framework& framework) {
   const bool windows = setup.platform().is_windows();
-  if (!framework.cuda || (!windows && framework.cuda->value.major() >= 11)) return;
+  if (!framework.cuda || (!windows && framework.cuda->value.major() >= first_cuda_with_wheels)) return;
   if (windows && setup.knowledge.has_all_files() && traits_of(framework.id).brings_libraries) return;
   const auto& cuda = framework.cuda->value;
   const Purpose purpose{.aim = Aim::install_toolkit, .names = {framework.id}, .version = cuda};
   // conda installs only into an environment of its own.
   const bool has_conda = setup.knowledge.is_hearsay || is_in_conda(setup) || (!windows && !setup.python);
-  if (cuda.major() >= 12 || !has_conda) return verdict.offer(Safety::system, purpose);
+  if (cuda.major() >= first_cuda_in_conda_parts || !has_conda) return verdict.offer(Safety::system, purpose);
   verdict.offer(Safety::packages, purpose, {action::InstallToolkit{cuda, value_of(framework.cudnn)}});
 }
 

@@ -147,6 +147,10 @@ const Dependency* tie_to_host(const Package& package, const FrameworkInfo& host)
                      [&](const Dependency& it) { return it.is_needed() && host.is_package(it.name); });
 }
 
+bool is_part_of(const FrameworkInfo& info, std::string_view package) {
+  return info.is_package(package) || info.is_plugin(package);
+}
+
 bool is_nvidias(std::string_view package) {
   return package.starts_with("nvidia-") || package.starts_with("cuda-");
 }

@@ -56,8 +56,15 @@ class Stock {
   std::map<std::string, Clauses> clauses_;
 };
 
+// NVIDIA publishes none for an older CUDA.
+constexpr int first_cuda_with_wheels = 11;
+// Before it, conda-forge has one package for the whole toolkit.
+constexpr int first_cuda_in_conda_parts = 12;
+
 std::optional<Version> python_of(const Setup& setup);
 const Dependency* tie_to_host(const Package& package, const FrameworkInfo& host);
+// One of a framework's own packages, as against its companions.
+bool is_part_of(const FrameworkInfo& info, std::string_view package);
 bool is_nvidias(std::string_view package);
 
 }  // namespace cuwhy

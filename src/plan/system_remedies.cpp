@@ -8,14 +8,14 @@ namespace cuwhy {
 namespace {
 
 using action::SystemStep;
-using Deed = SystemStep::Kind;
+using StepKind = SystemStep::Kind;
 
 // Under one umask, all that was installed with it is hidden too.
 void open_up(const Setup& setup, Verdict& verdict, const std::string& hidden) {
   const auto path = setup.python && is_within(hidden, setup.python->site) ? setup.python->site : hidden;
   if (!setup.platform().is_windows())
     verdict.offer(Safety::system, {.aim = Aim::make_readable, .paths = {path}},
-                  {SystemStep{Deed::make_readable, path}});
+                  {SystemStep{StepKind::make_readable, path}});
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ void offer_system_package(const Setup& setup, Verdict& verdict, const std::strin
                   {action::Install{Manager::conda, {conda}}});
   if (!name.empty())
     verdict.offer(Safety::system, {Aim::install_from_system, {name}},
-                  {SystemStep{Deed::install_package, name}});
+                  {SystemStep{StepKind::install_package, name}});
 }
 
 bool is_denied(const Finding& finding) {

@@ -35,9 +35,7 @@ bool share_files(const Wheel& one, const Wheel& other) {
 // Who needs it. Nothing if it is only left over.
 std::optional<Party> user_of(const Draft& draft, const Draft::Asks& asks, const Wheel& wheel) {
   if (const auto found = asks.find(wheel.name); found != asks.end()) {
-    if (const auto* ask = first_where(
-            found->second, [](const Ask& it) { return !it.is_limit() && !is_nvidias(it.asker()); }))
-      return ask->bound.who;
+    if (const auto* ask = first_where(found->second, &Ask::is_from_outside_nvidia)) return ask->bound.who;
   }
   const auto* choice = first_where(draft.target.choices, [&](const Choice& it) {
     // A framework with an extra for NVIDIA's wheels may have any of them from there.
@@ -104,10 +102,9 @@ void remove_newer_tools(Draft& draft, const Draft::Asks& asks, const std::vector
   }
   // Those that hold only headers.
   for (const auto& [name, package] : draft.stock.installed()) {
-    const auto is_users = [](const Ask& it) { return !it.is_limit() && !is_nvidias(it.asker()); };
     if (is_clearing && name.starts_with("nvidia-cuda-") && !name.contains("-cu1") &&
         component_of_package(name).component == nullptr && !draft.protects(name) &&
-        !(asks.contains(name) && any_where(asks.at(name), is_users)))
+        !(asks.contains(name) && any_where(asks.at(name), &Ask::is_from_outside_nvidia)))
       remove_wheel(draft, name);
   }
 }

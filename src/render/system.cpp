@@ -7,7 +7,7 @@
 namespace cuwhy {
 namespace {
 
-using Deed = action::SystemStep::Kind;
+using StepKind = action::SystemStep::Kind;
 
 std::string package_name(const Setup& setup, const Distribution& distribution, const std::string& name) {
   const auto* entry =
@@ -31,22 +31,23 @@ std::string look_up(const StepCommands& table, const std::string& key, const std
 std::vector<Instruction> system_instructions(const Setup& setup, const action::SystemStep& step) {
   using Type = Instruction::Type;
   const auto actor = actor_of(step);
-  if (step.kind == Deed::install_msvc)
+  if (step.kind == StepKind::install_msvc)
     return {{Type::command, actor, "winget install Microsoft.VCRedist.2015+.x64"}};
   if (setup.platform().is_windows() || setup.host.is_shared ||
-      (setup.host.wsl && step.kind >= Deed::install_driver))
+      (setup.host.wsl && step.kind >= StepKind::install_driver))
     return {};
   const auto* known = distribution_of(setup.host);
   const auto& distribution = known != nullptr ? *known : distributions().front();
-  const auto subject = step.kind == Deed::install_package ? package_name(setup, distribution, step.subject)
-                       : step.subject == "$(uname -r)"    ? step.subject
-                                                          : quote(step.subject, shell_of(setup));
+  const auto subject = step.kind == StepKind::install_package
+                           ? package_name(setup, distribution, step.subject)
+                       : step.subject == "$(uname -r)" ? step.subject
+                                                       : quote(step.subject, shell_of(setup));
   const auto installed =
       value_of(setup.driver.version).or_else([&] { return setup.kernel.module.version; }).value_or(Version{});
   const bool is_beyond =
       distribution.own_drivers && leading_number(subject) > distribution.own_drivers &&
-      (step.kind == Deed::install_driver ||
-       (step.kind == Deed::install_closed && installed.major() > distribution.own_drivers));
+      (step.kind == StepKind::install_driver ||
+       (step.kind == StepKind::install_closed && installed.major() > distribution.own_drivers));
   const auto key =
       format("{}{}", action::step_keys[static_cast<std::size_t>(step.kind)], is_beyond ? "_beyond" : "");
   std::vector<Instruction> all;

@@ -278,6 +278,7 @@ def test_wheels_get_ahead_of_an_images_toolkit_without_cuwhy(builder, machine, e
     work = "import onnxruntime; onnxruntime.convolve(); print(open('/proc/self/maps').read())"
     done = machine.shell("\n".join([*lines, shlex.join([env.python, "-c", work])]))
     assert all(it.startswith(env.site) for it in cudnn_folders(done, "libcu(dnn|blas)"))
+    assert Report(machine.shell("\n".join([*lines, "cuwhy check --json"]))).errors == []
 
 
 def test_an_image_is_not_told_of_apply(builder):

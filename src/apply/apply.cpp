@@ -119,7 +119,7 @@ Attempt<Diagnosis> carry_out(const Fix& plan, const Examined& before, const Inpu
   if (done) done = run_installer(before.setup, input.variables, package_actions(plan.actions));
   if (!done) return set_back(done.error());
 
-  // What has just been installed may itself lie where the framework does not survey.
+  // What has just been installed may itself lie where the framework does not look.
   FreshSurvey between;
   const auto installed = examine(between.surveyor, input);
   done = installed ? write_hook(between, *installed, journal) : fail(installed.error());

@@ -26,13 +26,13 @@ void reinstall_as_copies(const Setup& setup, Verdict& verdict) {
 // Where wheels are no help: Windows builds that expect a toolkit, and CUDA before 11.
 void install_toolkit(const Setup& setup, Verdict& verdict, const Framework& framework) {
   const bool windows = setup.platform().is_windows();
-  if (!framework.cuda || (!windows && framework.cuda->value.major() >= 11)) return;
+  if (!framework.cuda || (!windows && framework.cuda->value.major() >= first_cuda_with_wheels)) return;
   if (windows && setup.knowledge.has_all_files() && traits_of(framework.id).brings_libraries) return;
   const auto& cuda = framework.cuda->value;
   const Purpose purpose{.aim = Aim::install_toolkit, .names = {framework.id}, .version = cuda};
-  const bool has_conda =
-      setup.knowledge.is_hearsay || !windows || (setup.python && setup.python->kind == Python::Kind::conda);
-  if (cuda.major() >= 12 || !has_conda) return verdict.offer(Safety::system, purpose);
+  // conda installs only into an environment of its own.
+  const bool has_conda = setup.knowledge.is_hearsay || is_in_conda(setup) || (!windows && !setup.python);
+  if (cuda.major() >= first_cuda_in_conda_parts || !has_conda) return verdict.offer(Safety::system, purpose);
   verdict.offer(Safety::packages, purpose, {action::InstallToolkit{cuda, value_of(framework.cudnn)}});
 }
 
@@ -79,14 +79,13 @@ void advise_other_build(const Setup& setup, Verdict& verdict) {
 
 }  // namespace
 
+bool is_in_conda(const Setup& setup) {
+  return setup.python && setup.python->kind == Python::Kind::conda;
+}
+
 Action loading_wheels(const Setup& setup) {
-  // An image has no cuwhy in it. With no other copies about, the wheels need only be found.
-  const auto is_rival = [](const Library& it) {
-    return it.component != "driver" && it.is_installed() && it.place != Library::Place::environment;
-  };
-  if (!setup.knowledge.has_all_files() ||
-      (setup.host.is_image_file() && setup.python && !any_where(setup.libraries, is_rival)))
-    return action::LeadWithWheels{};
+  // An image has no cuwhy in it, and a text's writer may have none.
+  if (!setup.knowledge.has_all_files() || setup.host.is_image_file()) return action::LeadWithWheels{};
   if (setup.python && setup.python->kind != Python::Kind::system && setup.python->runs_pth_code())
     return action::Hook{};
   return action::Launch{};
@@ -117,7 +116,7 @@ void standing_remedies(const Setup& setup, Verdict& verdict) {
                          {action::MoveAside{std::get<PackagePair>(finding.detail).one.where.name}});
   if (cause == cause::host_too_old && !setup.platform().is_windows() && finding.load &&
       finding.load->fault.version_family() != "GLIBC") {
-    if (!setup.python || setup.python->kind == Python::Kind::conda || !setup.knowledge.has_all_files())
+    if (!setup.python || is_in_conda(setup) || !setup.knowledge.has_all_files())
       verdict.offer(Safety::packages, {Aim::conda_libstdcxx},
                     {Install{Manager::conda, {"libstdcxx-ng>=13"}}});
     return;

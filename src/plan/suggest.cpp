@@ -2,9 +2,11 @@
 
 #include "base/format.hpp"
 #include "base/lists.hpp"
+#include "catalog/kinds.hpp"
 #include "diagnose/diagnose.hpp"
 #include "plan/derive.hpp"
 #include "plan/limits.hpp"
+#include "plan/remedies.hpp"
 #include "plan/search.hpp"
 #include "plan/steps.hpp"
 
@@ -104,11 +106,26 @@ std::optional<Fix> from_conda_forge(const Stock& stock, const Wish& wish) {
   append(purpose.names, wish.companions);
   append(install.requirements, wish.companions);
   install.requirements.push_back(format("cuda-version={}", *purpose.version));
-  if (setup.python && setup.python->kind == Python::Kind::conda)
-    return Fix{.purposes = {purpose}, .actions = {install}, .rank = rank};
+  if (is_in_conda(setup)) return Fix{.purposes = {purpose}, .actions = {install}, .rank = rank};
   if (const auto python = python_of(setup))
     install.requirements.push_back(format("python={}", python->first(2)));
-  return Fix{.purposes = {purpose}, .actions = {action::NewEnvironment{.install = install}}, .rank = rank};
+  return Fix{.purposes = {purpose}, .actions = {action::NewEnvironment{.installs = {install}}}, .rank = rank};
+}
+
+// A branch from before the GPU, or from after its last, serves no build.
+std::optional<Objection> object_to_driver(const Setup& setup) {
+  for (const auto& finding : diagnose(setup)) {
+    const auto* undriven = std::get_if<Undriven>(&finding.detail);
+    if (undriven == nullptr) continue;
+    if (finding.kind == kind::older_than_gpu)
+      return objection::OldDriver{.needed = Version{undriven->branch}, .gpu = undriven->capability};
+    if (finding.kind == kind::dropped_by_driver)
+      return objection::Clash{{.source = Bound::Source::gpu,
+                               .package = "driver",
+                               .clauses = format("<={}", undriven->branch),
+                               .gpu = undriven->capability}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -116,12 +133,12 @@ std::optional<Fix> from_conda_forge(const Stock& stock, const Wish& wish) {
 Fix into_new_environment(Fix fix, const std::optional<Version>& python) {
   fix.purposes[0].aim = python ? Aim::new_environment : Aim::own_environment;
   fix.purposes[0].version = python;
-  fix.actions = {action::NewEnvironment{python, all_of_type<action::Install>(fix.actions).front(),
-                                        has_action<action::Hook>(fix.actions)}};
+  fix.actions = {action::NewEnvironment{python, all_of_type<action::Install>(fix.actions),
+                                        any_where(fix.actions, steers_loading)}};
   return fix;
 }
 
-Suggestion suggest(Setup setup, const Wish& wish) {
+Suggestion choose_builds(Setup setup, const Wish& wish) {
   setup.frameworks.clear();
   setup.packages.clear();
   setup.extensions.clear();
@@ -164,6 +181,13 @@ Suggestion suggest(Setup setup, const Wish& wish) {
     }
   }
   return suggestion;
+}
+
+Suggestion suggest(const Setup& setup, const Wish& wish) {
+  auto reason = object_to_driver(setup);
+  if (!reason) return choose_builds(setup, wish);
+  const auto& name = wish.frameworks.empty() ? wish.companions.front() : wish.frameworks.front()->id;
+  return {.rejections = {{{name}, *std::move(reason)}}};
 }
 
 }  // namespace cuwhy

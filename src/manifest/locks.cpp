@@ -58,8 +58,8 @@ LockedSet uv_packages(const std::string& path, TomlNode root, const Strings& gro
         // Where a name is locked twice, an edge says which is meant.
         for (auto [other, end] = places.equal_range(dependency.name); other != end; ++other) {
           const auto& target = lock.packages[other->second];
-          if (edge["version"].value_or(target.package.version) == target.package.version &&
-              edge["source"]["registry"].value_or(target.index) == target.index)
+          if (is_one_of(text_of(edge["version"]), "", target.package.version) &&
+              is_one_of(text_of(edge["source"]["registry"]), "", target.index))
             it.edges.push_back({other->second, dependency});
         }
       });

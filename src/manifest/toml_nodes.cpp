@@ -5,6 +5,30 @@
 namespace cuwhy {
 namespace {
 
+// toml++ 3.3's test for white space has undefined behaviour on some letters below U+FFFF, even in a valid
+// file. So it is shown characters for private use in their place, one for one.
+constexpr char32_t last_ascii = 0x7f;
+constexpr char32_t plane_size = 0x10000;
+constexpr char32_t private_plane = 0xf0000;
+
+std::string with_each_character(std::string_view text, char32_t (*change)(char32_t)) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c <= last_ascii; })) return std::string(text);
+  std::string changed;
+  while (!text.empty()) append_character(changed, change(take_character(text)));
+  return changed;
+}
+
+std::string for_parser(std::string_view text) {
+  return with_each_character(
+      text, [](char32_t c) -> char32_t { return c > last_ascii && c < plane_size ? c + private_plane : c; });
+}
+
+std::string from_parser(std::string_view text) {
+  return with_each_character(text, [](char32_t c) -> char32_t {
+    return c > private_plane + last_ascii && c < private_plane + plane_size ? c - private_plane : c;
+  });
+}
+
 // toml++ counts characters.
 std::size_t offset_of(const Document& document, toml::source_position position) {
   if (position.line == 0 || position.line > document.line_count()) return document.text().size();
@@ -17,16 +41,20 @@ std::size_t offset_of(const Document& document, toml::source_position position) 
 
 Result<toml::table> parse_toml(const std::string& path, std::string_view text) {
   try {
-    return toml::parse(text);
+    return toml::parse(for_parser(text));
   } catch (const toml::parse_error& error) {
-    return fail(
-        format("{}:{}: it is not valid TOML: {}", path, error.source().begin.line, error.description()));
+    return fail(format("{}:{}: it is not valid TOML: {}", path, error.source().begin.line,
+                       from_parser(to_text(error.description()))));
   }
+}
+
+std::string text_of(TomlNode node) {
+  return from_parser(node.value_or(std::string_view()));
 }
 
 void for_each_key(TomlNode table, const std::function<void(const std::string&, TomlNode)>& visit) {
   if (!table.is_table()) return;
-  for (const auto& [key, value] : *table.as_table()) visit(std::string(key.str()), TomlNode(&value));
+  for (const auto& [key, value] : *table.as_table()) visit(from_parser(key.str()), TomlNode(&value));
 }
 
 void for_each_element(TomlNode list, const std::function<void(TomlNode)>& visit) {

@@ -11,11 +11,12 @@ namespace cuwhy {
 
 using TomlNode = toml::node_view<const toml::node>;
 
+// The text is valid UTF-8. The table's strings and keys are right beyond ASCII only as the functions below
+// give them.
 Result<toml::table> parse_toml(const std::string& path, std::string_view text);
 
-inline std::string text_of(TomlNode node) {
-  return node.value_or(std::string());
-}
+// Empty for anything but a string.
+std::string text_of(TomlNode node);
 
 void for_each_key(TomlNode table, const std::function<void(const std::string&, TomlNode)>& visit);
 // Of an array; anything else that is there stands for an array of itself.

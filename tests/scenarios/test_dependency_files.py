@@ -257,6 +257,7 @@ def test_this_machine_is_the_one_that_is_judged_for(machine):
     ("files", "arguments", "says"),
     [
         ({"pyproject.toml": "[project]\nname = demo\n"}, [], "pyproject.toml:2: it is not valid TOML"),
+        ({"pyproject.toml": "é = 1\n"}, [], "saw 'é'"),
         ({"environment.yml": "dependencies:\n  - [a\n"}, [], "it is not valid YAML"),
         ({"environment.yml": "name: demo\n"}, [], "no list of dependencies"),
         ({"uv.lock": ""}, [], "cut short"),
@@ -288,3 +289,15 @@ def test_what_is_posted_holds_only_what_changes_on_a_line(project):
     for form in ("--markdown", "--html"):
         text = project.run("requirements.txt", form, *OLD).stdout
         assert "jax[cuda12]==0.6.2" in text and "hunter2" not in text
+
+
+def test_toml_keeps_its_letters_beyond_ascii(project):
+    text = UV.format("\"jax==0.6.2 ; os_name != 'é'\", 'tqdm'") + '"clé" = """a\\\n  école"""\n'
+    project.write({"pyproject.toml": text + '[tool.cuwhy]\nname = "Zürich 🙂"\ndriver = "550.54.15"\n'})
+    report = project.check("pyproject.toml")
+    assert report["file"]["machines"] == ["Zürich 🙂"]
+    project.make(report["plans"][0])
+    assert tomllib.loads(project.read("pyproject.toml"))["project"]["dependencies"] == [
+        "jax[cuda12]==0.6.2 ; os_name != 'é'",
+        "tqdm",
+    ]

@@ -1,5 +1,6 @@
 #include "manifest/documents.hpp"
 
+#include "base/path.hpp"
 #include "base/utf8.hpp"
 
 namespace cuwhy {
@@ -40,6 +41,13 @@ Result<const Document*> Documents::open(const std::string& path) {
     if (file == path) text.replace(original.start_of(number), original.line(number).size(), change->second);
   }
   return &opened_.try_emplace(path, path, std::move(text)).first->second;
+}
+
+std::string nearest_file(const FileSystem& files, std::string folder, std::string_view name) {
+  for (; !files.is_file(join_path(folder, name)); folder = parent(folder)) {
+    if (folder == parent(folder) || files.exists(join_path(folder, ".git"))) return "";
+  }
+  return join_path(folder, name);
 }
 
 }  // namespace cuwhy

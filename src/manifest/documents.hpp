@@ -45,4 +45,7 @@ class Documents {
   std::map<std::string, Document> opened_;
 };
 
+// In that folder or one above it, up to the repository's. Empty if there is none.
+std::string nearest_file(const FileSystem& files, std::string folder, std::string_view name);
+
 }  // namespace cuwhy

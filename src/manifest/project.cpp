@@ -387,47 +387,4 @@ Result<> read_project(Documents& documents, const std::string& path, const Outlo
   return {};
 }
 
-Result<std::vector<NamedMachine>> read_named_machines(Documents& documents, std::string folder) {
-  const auto& files = documents.files();
-  std::vector<NamedMachine> machines;
-  for (; !files.is_file(join_path(folder, "pyproject.toml")); folder = parent(folder)) {
-    if (folder == parent(folder) || files.exists(join_path(folder, ".git"))) return machines;
-  }
-  const auto path = join_path(folder, "pyproject.toml");
-  const auto document = documents.open(path);
-  if (!document || !(*document)->text().contains("tool.cuwhy")) return machines;
-  const auto table = parse_toml(path, (*document)->text());
-  if (!table) return fail(table.error());
-  const auto settings = TomlNode(&*table)["tool"]["cuwhy"];
-  std::optional<Error> mistake;
-  const auto read = [&](TomlNode node, NamedMachine machine) {
-    const std::map<std::string, std::string*> fields = {{"name", &machine.name},
-                                                        {"driver", &machine.driver},
-                                                        {"gpu", &machine.gpu},
-                                                        {"python", &machine.python},
-                                                        {"platform", &machine.platform}};
-    machine.where = location_of(path, node);
-    for_each_key(node, [&](const std::string& key, TomlNode value) {
-      const auto texts = strings_in(value);
-      if (key == "machines") return;
-      if (key == "extras") {
-        machine.extras = texts;
-      } else if (fields.contains(key) && !texts.empty()) {
-        *fields.at(key) = join(texts, ",");
-      } else {
-        mistake = {
-            format("{}:{}: [tool.cuwhy] takes name, driver, gpu, python, platform and extras, each in "
-                   "quotes; not `{}`{}",
-                   path, location_of(path, value).line, key, fields.contains(key) ? " without them" : "")};
-      }
-    });
-    return machine;
-  };
-  const auto common = read(settings, {});
-  for_each_element(settings["machines"], [&](TomlNode it) { machines.push_back(read(it, common)); });
-  if (settings && machines.empty()) machines.push_back(common);
-  if (mistake) return fail(*mistake);
-  return machines;
-}
-
 }  // namespace cuwhy

@@ -27,6 +27,6 @@ struct NamedMachine {
 };
 
 // Those of the nearest pyproject.toml, from that folder up to the repository's.
-Result<std::vector<NamedMachine>> read_named_machines(Documents& documents, std::string folder);
+Result<std::vector<NamedMachine>> read_named_machines(Documents& documents, const std::string& folder);
 
 }  // namespace cuwhy

@@ -39,12 +39,10 @@ std::optional<ManifestFormat> format_by_name(std::string_view name) {
 }
 
 // uv, pyenv and Poetry all take it from the nearest folder that has one.
-std::optional<Version> python_of_folder(const FileSystem& files, std::string folder) {
-  for (; !files.exists(join_path(folder, ".python-version")); folder = parent(folder)) {
-    if (folder == parent(folder) || files.exists(join_path(folder, ".git"))) return std::nullopt;
-  }
-  const auto version =
-      Version::parse(trim(files.read_text(join_path(folder, ".python-version")).value_or("")));
+std::optional<Version> python_of_folder(const FileSystem& files, const std::string& folder) {
+  const auto path = nearest_file(files, folder, ".python-version");
+  if (path.empty()) return std::nullopt;
+  const auto version = Version::parse(trim(files.read_text(path).value_or("")));
   return version && version->size() > 1 ? std::optional(version->first(2)) : std::nullopt;
 }
 

@@ -14,15 +14,16 @@ namespace {
 
 using Use = PackageIndex::Use;
 
-// Those of pip and uv that take a value, and change nothing that is judged.
+// Those of pip and uv that take a value, and are not followed.
 constexpr std::string_view idle_options =
-    "--cache-dir --cert --client-cert --config-settings -C --default-timeout --exclude-newer --global-option "
-    "--hash --index-strategy --install-option --link-mode --log --no-binary --only-binary --prefix "
-    "--progress-bar "
-    "--proxy --python -p --retries --root --root-user-action --src --target -t --timeout --trusted-host "
-    "--upgrade-strategy --use-deprecated --use-feature --wheel-dir -w --prerelease --resolution "
-    "--keyring-provider "
-    "--no-build-isolation-package --reinstall-package --upgrade-package -P --build-constraint -b";
+    "--abi -b --build-constraint -C --cache-dir --cert --client-cert --color --config-file --config-settings "
+    "--default-timeout --exclude-newer --exists-action --global-option --hash --implementation "
+    "--index-strategy --install-option --keyring-provider --link-mode --log --no-binary "
+    "--no-build-isolation-package --only-binary -P -p --platform --prefix --prerelease --progress-bar "
+    "--proxy "
+    "--python --python-platform --python-version --reinstall-package --report --resolution --resume-retries "
+    "--retries --root --root-user-action --src -t --target --timeout --trusted-host --upgrade-package "
+    "--upgrade-strategy --use-deprecated --use-feature -w --wheel-dir";
 constexpr std::string_view followed_options =
     "-r --requirement --requirements -c --constraint --constraints --override --overrides -e --editable -i "
     "--index-url --default-index --extra-index-url --index -f --find-links --torch-backend --extra --group";
@@ -86,6 +87,12 @@ std::optional<Want> want_from(std::string_view text, Spot spot) {
               .is_checkout = !url.empty() && !wheel};
 }
 
+bool takes_value(std::string_view option) {
+  static const auto followed = words(followed_options);
+  static const auto idle = words(idle_options);
+  return has(followed, option) || has(idle, option);
+}
+
 void RequirementsReader::read_arguments(const std::vector<Argument>& arguments, const Locator& locate,
                                         Want::Role role) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -94,21 +101,29 @@ void RequirementsReader::read_arguments(const std::vector<Argument>& arguments, 
       read_requirement(arguments[i], locate, role);
       continue;
     }
-    const std::string name(text.starts_with("--") ? before(text, "=") : text.substr(0, 2));
-    if (!has(words(followed_options), name) && !has(words(idle_options), name)) {
-      const auto has_letter = [&](char c) { return !text.starts_with("--") && text.contains(c); };
-      step_.upgrades = step_.upgrades || name == "--upgrade" || has_letter('U');
-      step_.reinstalls = step_.reinstalls || has_letter('I') ||
-                         is_one_of(name, "--force-reinstall", "--reinstall", "--ignore-installed");
-      step_.skips_dependencies =
-          step_.skips_dependencies || is_one_of(name, "--no-deps", "--no-dependencies");
-      step_.takes_all_extras = step_.takes_all_extras || name == "--all-extras";
-    } else if (text.size() > name.size()) {
-      read_option(name, {std::string(trim(text.substr(name.size()), "=")), spot}, locate, role);
+    std::string name(text.starts_with("--") ? before(text, "=") : text.substr(0, 2));
+    auto end = name.size();
+    // Short ones may stand together, as in -qUr.
+    for (; !text.starts_with("--") && end < text.size() && !takes_value(name); ++end) {
+      read_flag(name);
+      name[1] = text[end];
+    }
+    if (!takes_value(name)) {
+      read_flag(name);
+    } else if (end < text.size()) {
+      read_option(name, {std::string(trim(text.substr(end), "=")), spot}, locate, role);
     } else if (++i < arguments.size()) {
       read_option(name, arguments[i], locate, role);
     }
   }
+}
+
+void RequirementsReader::read_flag(std::string_view name) {
+  if (is_one_of(name, "-U", "--upgrade")) step_.upgrades = true;
+  if (is_one_of(name, "-I", "--ignore-installed", "--force-reinstall", "--reinstall"))
+    step_.reinstalls = true;
+  if (is_one_of(name, "--no-deps", "--no-dependencies")) step_.skips_dependencies = true;
+  if (name == "--all-extras") step_.takes_all_extras = true;
 }
 
 void RequirementsReader::read_option(std::string_view name, const Argument& value, const Locator& locate,

@@ -18,6 +18,9 @@ using Locator = std::function<std::string(const std::string&)>;
 // PEP 508, or a wheel's or a repository's address.
 std::optional<Want> want_from(std::string_view text, Spot spot);
 
+// Of an option of pip or uv.
+bool takes_value(std::string_view option);
+
 class RequirementsReader {
  public:
   RequirementsReader(Documents& documents, Installation& step, std::vector<Blank>& blanks)
@@ -30,6 +33,7 @@ class RequirementsReader {
   void read_file(const Document& document, Want::Role role = Want::Role::requirement);
 
  private:
+  void read_flag(std::string_view name);
   void read_option(std::string_view name, const Argument& value, const Locator& locate, Want::Role role);
   void read_requirement(const Argument& argument, const Locator& locate, Want::Role role);
   void read_folder(const Argument& argument, const Locator& locate);

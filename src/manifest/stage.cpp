@@ -24,8 +24,9 @@ class CommandReader {
     if (words_.empty()) return leave_open();
     skip_launchers();
     const auto program = std::string(file_name(word(0)));
+    if (program == "pip-sync") return read_pip(Installer::pip, "sync", 1);
     if (program.starts_with("pip") && program != "pipx" && program != "pipenv")
-      return read_pip(Installer::pip, 1);
+      return read_pip_command(Installer::pip, 1);
     if (program == "uv") return read_uv();
     if (is_one_of(program, "conda", "mamba", "micromamba")) return read_conda();
     if (program == "poetry" && (says("install") || says("sync"))) return read_project_run(Installer::poetry);
@@ -43,6 +44,12 @@ class CommandReader {
   void skip(std::size_t count) {
     words_.erase(words_.begin(),
                  words_.begin() + static_cast<std::ptrdiff_t>(std::min(count, words_.size())));
+  }
+
+  // The place of the next word that is neither an option nor its value.
+  std::size_t next_operand(std::size_t place) const {
+    while (word(place).starts_with('-')) place += takes_value(word(place)) ? 2U : 1U;
+    return place;
   }
 
   Strings values_of(std::initializer_list<std::string_view> options) const {
@@ -88,8 +95,15 @@ class CommandReader {
     }
   }
 
+  // Behind a launcher that is not followed, such as xargs.
+  bool mentions_pip_install() const {
+    const auto is_pip = [](const Argument& it) { return is_one_of(file_name(it.text), "pip", "pip3"); };
+    return says("install") && any_where(words_, is_pip);
+  }
+
   // A script, or a build system, may do anything.
   bool may_install(const std::string& program) const {
+    if (mentions_pip_install() && !is_one_of(program, "echo", "printf")) return true;
     const auto script =
         is_one_of(program, "bash", "sh", "source", ".") || program.starts_with("python") ? word(1) : word(0);
     if (script.contains("activate") || script.contains("conda") || script.contains("forge")) return false;
@@ -124,22 +138,28 @@ class CommandReader {
     }
   }
 
-  void read_pip(Installer tool, std::size_t first) {
-    const auto verb =
-        std::ranges::find_if(words_.begin() + static_cast<std::ptrdiff_t>(std::min(first, words_.size())),
-                             words_.end(), [](const Argument& it) { return !it.text.starts_with('-'); });
-    if (verb != words_.end() && verb->text == "config" && says("set")) return leave_open();
-    if (verb == words_.end() || !is_one_of(verb->text, "install", "uninstall", "wheel", "sync") ||
-        !is_followable())
-      return;
-    Installation step{.tool = tool, .removes = verb->text == "uninstall", .is_aside = verb->text == "wheel"};
+  void read_pip_command(Installer tool, std::size_t first) {
+    const auto place = next_operand(first);
+    const auto verb = word(place);
+    if (is_one_of(verb, "install", "uninstall", "wheel", "sync")) return read_pip(tool, verb, place + 1);
+    if (says("install") || (verb == "config" && says("set"))) leave_open();
+  }
+
+  void read_pip(Installer tool, std::string_view verb, std::size_t first) {
+    if (!is_followable()) return;
+    Installation step{.tool = tool, .removes = verb == "uninstall", .is_aside = verb == "wheel"};
     // With this, uv looks at every index as pip does.
     if (says("unsafe-best-match") || says("--index-strategy=unsafe-best-match") ||
         value_of(command_.variables, "UV_INDEX_STRATEGY") == "unsafe-best-match")
       step.compares_indexes = true;
     add_indexes_of_variables(step);
-    std::vector<Argument> arguments(verb + 1, words_.end());
-    if (verb->text == "sync") arguments.insert(arguments.begin(), {"-r"});
+    std::vector<Argument> arguments;
+    for (auto place = first; place < words_.size(); ++place) {
+      const bool is_operand = !word(place).starts_with('-') && !takes_value(word(place - 1));
+      // Its operands are files.
+      if (verb == "sync" && is_operand) arguments.push_back({"-r"});
+      arguments.push_back(words_[place]);
+    }
     RequirementsReader(documents_, step, stage_.blanks).read_arguments(arguments, [&](const std::string& it) {
       return locate(it);
     });
@@ -149,7 +169,9 @@ class CommandReader {
   void read_uv() {
     for (const auto& python : values_of({"--python", "-p"})) note_python(python);
     if (word(1) == "python" && word(2) == "install") note_python(word(3));
-    if (word(1) == "pip") return read_pip(Installer::uv, 2);
+    if (const auto verb = next_operand(1); word(verb) == "pip")
+      return read_pip_command(Installer::uv, verb + 1);
+    if (says("pip")) return leave_open();
     if (says("sync")) return read_project_run(Installer::uv);
     if (says("add")) leave_open();
   }

@@ -125,3 +125,36 @@ def test_env_gives_a_build_argument_and_the_images_secrets_stay_out(project):
     assert versions(project.check("Dockerfile", *NEW))["torch"] == "2.8.0"
     assert versions(project.check("Dockerfile", *NEW, "--env", "V=2.9.1"))["torch"] == "2.9.1"
     assert "hunter2" not in project.run("Dockerfile", "--json").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pip install -qr requirements.txt",
+        "pip install -Uqrrequirements.txt",
+        "pip --timeout 100 install --exists-action w timm",
+        "uv -q pip install --python-version 3.12 timm",
+        "uv pip sync --system requirements.txt",
+        "pip-sync -q requirements.txt",
+    ],
+)
+def test_an_installers_options_are_told_from_what_it_installs(project, command):
+    project.write({"Dockerfile": f"FROM python:3.12\nCOPY . .\nRUN {command}\n"} | CONTEXT)
+    report = project.check("Dockerfile", *OLD)
+    assert report.cause == "driver-too-old"
+    assert not {"Dockerfile:3", "w", "3-12", "requirements-txt"} & set(report.unchecked)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat list | xargs -n 1 pip install",
+        "sudo -u me pip install torch",
+        "python -u -m pip install torch",
+        "uv --directory app pip install torch",
+    ],
+)
+def test_pip_behind_a_launcher_that_is_not_followed_is_named(project, command):
+    project.write({"Dockerfile": f"FROM python:3.12\nRUN {command}\nRUN echo pip install it\n"})
+    unchecked = project.check("Dockerfile", *OLD).unchecked
+    assert "Dockerfile:2" in unchecked and "Dockerfile:3" not in unchecked

@@ -12,10 +12,26 @@
 namespace cuwhy {
 namespace {
 
+// No package has this name. A want of it stands for the group that its extra names.
+constexpr auto included_group = "<group>";
+
+Strings names_in(TomlNode list) {
+  auto names = strings_in(list);
+  for (auto& name : names) name = normalise_package_name(name);
+  return names;
+}
+
 // TOML lets nothing be added to a table or an array that is written inline.
 bool is_closed(TomlNode node) {
   const auto* table = (node.is_array() ? node[0] : node).as_table();
   return node && (table == nullptr || table->is_inline());
+}
+
+// ^ holds to the first number that is not zero, and ~ to the minor.
+Version ceiling_of(const Version& floor, bool is_caret) {
+  if (floor.size() == 1 || (is_caret && floor.major() > 0)) return {floor.major() + 1};
+  if (floor.size() == 2 || !is_caret || floor.minor() > 0) return {floor.major(), floor.minor() + 1};
+  return {0, 0, floor.patch() + 1};
 }
 
 // Poetry's ^ and ~, and its bare versions, in pip's language. Of alternatives, the last is the newest.
@@ -29,10 +45,7 @@ std::string standard_clauses(std::string_view text) {
     if (number.empty()) continue;
     const auto version = Version::parse(number);
     if (version && is_one_of(operation, "^", "~")) {
-      const bool bounds_major = version->size() == 1 || (operation == "^" && version->major() > 0);
-      clauses.push_back(format(
-          ">={},<{}", before(number, "+"),
-          bounds_major ? Version{version->major() + 1} : Version{version->major(), version->minor() + 1}));
+      clauses.push_back(format(">={},<{}", before(number, "+"), ceiling_of(*version, operation == "^")));
     } else if (version) {
       clauses.push_back(format("{}{}", is_one_of(operation, "", "=") ? "==" : operation, number));
     }
@@ -67,8 +80,11 @@ class ProjectReader {
     for_each_key(root_["dependency-groups"], [&](const std::string& group, TomlNode list) {
       add_list(list, {.group = normalise_package_name(group)});
     });
-    spell_out_own_extras();
+    spell_out_inclusions();
   }
+
+  // An entry of the main list that is no requirement.
+  const Location& unread() const { return unread_; }
 
   void read_uv() {
     using enum PackageIndex::Use;
@@ -113,8 +129,9 @@ class ProjectReader {
       if (!it["optional"].value_or(false)) step_.groups.push_back(normalise_package_name(group));
     });
     for_each_key(poetry["extras"], [&](const std::string& group, TomlNode names) {
+      const auto members = names_in(names);
       for (auto want : std::vector(step_.wants)) {
-        if (!want.is_optional || !want.group.empty() || !has(strings_in(names), want.wanted.name)) continue;
+        if (!want.is_optional || !want.group.empty() || !has(members, want.wanted.name)) continue;
         want.group = normalise_package_name(group);
         step_.wants.push_back(std::move(want));
       }
@@ -161,6 +178,9 @@ class ProjectReader {
   void add_list(TomlNode list, const Want& model) {
     for_each_element(list, [&](TomlNode it) {
       auto want = want_from(text_of(it), spot_of(document_, it));
+      if (it["include-group"])
+        want = Want{.wanted = {.name = included_group, .extras = names_in(it["include-group"])}};
+      if (!want && model.group.empty()) unread_ = location_of(document_.path(), it);
       if (!want) return;
       std::tie(want->role, want->group, want->is_optional) =
           std::tie(model.role, model.group, model.is_optional);
@@ -168,20 +188,24 @@ class ProjectReader {
     });
   }
 
-  // An extra may stand for others: all = ["project[cuda,docs]"].
-  void spell_out_own_extras() {
+  // A group may include others, and so may an extra: all = ["project[cuda,docs]"].
+  void spell_out_inclusions() {
     constexpr std::size_t most_wants = 5000;
     const auto own = normalise_package_name(text_of(root_["project"]["name"]));
+    const auto is_inclusion = [&](const Want& it) { return is_one_of(it.wanted.name, own, included_group); };
     auto& wants = step_.wants;
     for (std::size_t i = 0; i < wants.size() && wants.size() < most_wants; ++i) {
+      if (!is_inclusion(wants[i])) continue;
       const auto asker = wants[i];
-      for (auto want : asker.wanted.name == own ? wants : std::vector<Want>{}) {
-        if (!want.is_optional || want.group == asker.group || !has(asker.wanted.extras, want.group)) continue;
+      const bool names_extras = asker.wanted.name == own;
+      for (auto want : std::vector(wants)) {
+        const bool is_itself = want.group == asker.group && want.is_optional == asker.is_optional;
+        if (want.is_optional != names_extras || is_itself || !has(asker.wanted.extras, want.group)) continue;
         std::tie(want.group, want.is_optional) = std::tie(asker.group, asker.is_optional);
         wants.push_back(std::move(want));
       }
     }
-    std::erase_if(wants, [&](const Want& it) { return it.wanted.name == own; });
+    std::erase_if(wants, is_inclusion);
   }
 
   void add_index(TomlNode name, TomlNode url, PackageIndex::Use use) {
@@ -241,8 +265,7 @@ class ProjectReader {
     }
     want.wanted = {
         .name = name, .clauses = standard_clauses(text_of(version)), .marker = marker_of_entry(entry)};
-    for (const auto& extra : strings_in(entry["extras"]))
-      want.wanted.extras.push_back(normalise_package_name(extra));
+    want.wanted.extras = names_in(entry["extras"]);
     want.extras = spot_of(document_, entry["extras"]);
     want.is_optional = entry["optional"].value_or(false);
     if (entry[source_key]) add_tie({name, "", want.wanted.marker}, entry[source_key]);
@@ -276,6 +299,7 @@ class ProjectReader {
   const Document& document_;
   TomlNode root_;
   Installation& step_;
+  Location unread_;
 };
 
 Result<std::pair<const Document*, toml::table>> open_toml(Documents& documents, const std::string& path) {
@@ -312,9 +336,10 @@ void read_dynamic(Documents& documents, const std::string& path, TomlNode root, 
   }
 }
 
-// False if its dependencies are computed when it is built.
-bool read_as_tool(Documents& documents, const Document& document, TomlNode root, const std::string& platform,
-                  Installation& step) {
+// Gives the place that hides some of its dependencies, if one does: they are computed when it is built, or
+// cannot be read.
+std::optional<Location> read_as_tool(Documents& documents, const Document& document, TomlNode root,
+                                     const std::string& platform, Installation& step) {
   Installation own{.tool = step.tool, .groups = step.groups};
   ProjectReader reader(document, root, own);
   reader.read_standard();
@@ -334,7 +359,24 @@ bool read_as_tool(Documents& documents, const Document& document, TomlNode root,
   append(step.wants, std::move(own.wants));
   std::tie(step.channels, step.alternatives, step.takes_tables, step.assumed_cuda, step.assumed_cuda_spot) =
       std::tie(own.channels, own.alternatives, own.takes_tables, own.assumed_cuda, own.assumed_cuda_spot);
-  return is_written_out;
+  if (reader.unread()) return reader.unread();
+  if (!is_written_out) return location_of(document.path(), root["project"]["dynamic"]);
+  return std::nullopt;
+}
+
+// For uv and Poetry. The step has those that are named, and Poetry's usual ones.
+void choose_groups(TomlNode root, const Outlook& outlook, Installation& step) {
+  const auto usual = root["tool"]["uv"]["default-groups"];
+  if (outlook.groups == Outlook::Groups::none) {
+    step.groups = outlook.extras;
+  } else if (outlook.groups == Outlook::Groups::all || text_of(usual) == "all") {
+    for (const auto& want : step.wants) {
+      if (!want.is_optional && !want.group.empty()) add_once(step.groups, want.group);
+    }
+  } else {
+    append(step.groups, usual.is_array() ? names_in(usual) : Strings{"dev"});
+  }
+  std::erase_if(step.groups, [&](const std::string& it) { return has(outlook.skipped_groups, it); });
 }
 
 }  // namespace
@@ -352,8 +394,8 @@ std::string project_name(Documents& documents, const std::string& path) {
 Result<> read_dependencies(Documents& documents, const std::string& path, Installation& step) {
   const auto opened = open_toml(documents, path);
   if (!opened) return fail(opened.error());
-  if (!read_as_tool(documents, *opened->first, TomlNode(&opened->second), conda_platform({}), step))
-    return fail(format("{}: its dependencies are not written in it", path));
+  if (read_as_tool(documents, *opened->first, TomlNode(&opened->second), conda_platform({}), step))
+    return fail(format("{}: its dependencies are not all written in it as requirements", path));
   return {};
 }
 
@@ -364,14 +406,13 @@ Result<> read_project(Documents& documents, const std::string& path, const Outlo
   const TomlNode root(&opened->second);
   Installation step{
       .tool = tool.value_or(tool_of(documents.files(), path, root)), .where = path, .groups = outlook.extras};
-  if (!read_as_tool(documents, *opened->first, root, conda_platform(outlook.host), step))
-    manifest.blanks.push_back({Blank::Kind::line, "", location_of(path, root["project"]["dynamic"])});
+  if (const auto hiding = read_as_tool(documents, *opened->first, root, conda_platform(outlook.host), step))
+    manifest.blanks.push_back({Blank::Kind::line, "", *hiding});
   if (step.tool != Installer::pixi) {
     for (const auto& want : step.wants) {
       if (want.is_optional && !want.group.empty()) add_once(step.alternatives, want.group);
     }
-    const auto usual = root["tool"]["uv"]["default-groups"];
-    append(step.groups, usual.is_array() ? strings_in(usual) : Strings{"dev"});
+    choose_groups(root, outlook, step);
   }
   manifest.python_clauses = root["project"]["requires-python"]
                                 ? text_of(root["project"]["requires-python"])

@@ -18,9 +18,13 @@ enum class ManifestFormat {
 
 // What a file is read for.
 struct Outlook {
+  enum class Groups { usual, none, all };
+
   Host host;
-  Variables arguments;  // of a Docker build
-  Strings extras;       // of which one may name an environment of pixi's
+  Variables arguments;            // of a Docker build
+  Strings extras;                 // of which one may name an environment of pixi's
+  Groups groups = Groups::usual;  // that are installed beside those
+  Strings skipped_groups;
 };
 
 // By its name, and where that is not enough, by its text.

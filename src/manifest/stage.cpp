@@ -183,25 +183,46 @@ class CommandReader {
     for (auto& step : manifest.steps) add(std::move(step));
   }
 
+  // Of extras or groups.
+  Strings names_after(std::initializer_list<std::string_view> options) const {
+    Strings names;
+    for (const auto& list : values_of(options)) {
+      for (const auto name : words(list, ", ")) names.push_back(normalise_package_name(name));
+    }
+    return names;
+  }
+
+  Outlook chosen_outlook() const {
+    Outlook outlook{.host = outlook_.host,
+                    .extras = names_after(
+                        {"--extra", "--extras", "-E", "--group", "--with", "--only", "-e", "--environment"}),
+                    .skipped_groups = names_after({"--without", "--no-group"})};
+    if (says("--no-dev")) outlook.skipped_groups.emplace_back("dev");
+    if (says("--all-groups")) outlook.groups = Outlook::Groups::all;
+    if (says("--no-default-groups") || !names_after({"--only"}).empty())
+      outlook.groups = Outlook::Groups::none;
+    return outlook;
+  }
+
+  bool leaves_out_main_list() const {
+    const auto only = names_after({"--only", "--only-group"});
+    return says("--only-dev") || (!only.empty() && !has(only, "main"));
+  }
+
   void read_project_run(Installer tool) {
-    if (!is_followable()) return;
+    if (!is_followable() || says("--only-root")) return;
+    if (leaves_out_main_list()) return leave_open();
     const auto folders = values_of({"--project", "--directory", "-C"});
     const auto folder = folders.empty() ? "." : folders.back();
     auto path = tool == Installer::pixi ? locate(join_path(folder, "pixi.toml")) : "";
     if (path.empty()) path = locate(join_path(folder, "pyproject.toml"));
-    Outlook outlook{outlook_.host};
-    for (const auto& names :
-         values_of({"--extra", "--extras", "-E", "--group", "--with", "-e", "--environment"})) {
-      for (const auto name : words(names, ", ")) outlook.extras.push_back(normalise_package_name(name));
-    }
     Manifest manifest;
-    if (!read_project(documents_, path, outlook, manifest, tool))
+    if (!read_project(documents_, path, chosen_outlook(), manifest, tool))
       return stage_.blanks.push_back({Blank::Kind::absent_file, "pyproject.toml", command_.where});
     auto& step = manifest.steps.back();
     step.takes_all_extras = says("--all-extras");
     step.is_frozen = step.lock && says("--frozen");
     step.alternatives.clear();
-    if (says("--no-dev") || says("--only") || says("--without")) std::erase(step.groups, "dev");
     adopt(std::move(manifest));
   }
 

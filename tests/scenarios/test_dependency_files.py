@@ -16,6 +16,7 @@ VOLTA = ("--driver", "580.65.06", "--gpu", "V100")
 INDEX = "https://download.pytorch.org/whl"
 UV = '[project]\nname = "demo"\nversion = "0"\ndependencies = [{}]\n'
 POETRY = '[tool.poetry.dependencies]\npython = "^3.11"\n{}\n'
+GROUPS = '[dependency-groups]\ntrain-gpu = ["torch"]\n'
 PIXI = """[workspace]
 channels = ["conda-forge"]
 platforms = ["linux-64"]
@@ -76,6 +77,24 @@ FAULTS = {
             "pyproject.toml": UV.format('\n  "torch",\n')
             + '[tool.uv.sources]\ntorch = { index = "pt-cu130" }\n'
             + f'[[tool.uv.index]]\nname = "pt-cu130"\nurl = "{INDEX}/cu130"\nexplicit = true\n'
+        },
+        OLD,
+        "driver-too-old",
+    ),
+    "an included group": (
+        {"pyproject.toml": UV.format("") + GROUPS + 'dev = [{ include-group = "Train_GPU" }]\n'},
+        OLD,
+        "driver-too-old",
+    ),
+    "all groups": (
+        {"pyproject.toml": UV.format("") + GROUPS + '[tool.uv]\ndefault-groups = "all"\n'},
+        OLD,
+        "driver-too-old",
+    ),
+    "poetry's extra": (
+        {
+            "pyproject.toml": POETRY.format('Torch = { version = "*", optional = true }')
+            + '[tool.poetry.extras]\ngpu = ["Torch"]\n'
         },
         OLD,
         "driver-too-old",
@@ -301,3 +320,13 @@ def test_toml_keeps_its_letters_beyond_ascii(project):
         "jax[cuda12]==0.6.2 ; os_name != 'é'",
         "tqdm",
     ]
+
+
+def test_a_caret_holds_to_the_first_number_that_is_not_zero(project):
+    project.write({"pyproject.toml": POETRY.format('xformers = "^0.0.29"')})
+    assert versions(project.check("pyproject.toml", *OLD))["xformers"].startswith("0.0.29")
+
+
+def test_an_entry_of_a_project_that_is_no_requirement_is_named(project):
+    project.write({"pyproject.toml": UV.format('"tqdm", "torch=2.8.0"')})
+    assert "pyproject.toml:4" in project.check("pyproject.toml", *OLD).unchecked

@@ -158,3 +158,37 @@ def test_pip_behind_a_launcher_that_is_not_followed_is_named(project, command):
     project.write({"Dockerfile": f"FROM python:3.12\nRUN {command}\nRUN echo pip install it\n"})
     unchecked = project.check("Dockerfile", *OLD).unchecked
     assert "Dockerfile:2" in unchecked and "Dockerfile:3" not in unchecked
+
+
+UV_GROUPS = {
+    "pyproject.toml": '[project]\nname = "demo"\n[dependency-groups]\ndev = ["torch"]\ntrain = ["jax"]\n',
+    "uv.lock": """version = 1
+package = [
+  { name = "demo", source = { virtual = "." }, dev-dependencies = GROUPS },
+  { name = "torch", version = "2.8.0" },
+  { name = "jax", version = "0.6.2" },
+]
+""".replace("GROUPS", '{ dev = [{ name = "torch" }], train = [{ name = "jax" }] }'),
+}
+POETRY_GROUPS = {
+    "pyproject.toml": '[tool.poetry.group]\ndev.dependencies.torch = "*"\ntrain.dependencies.jax = "*"\n'
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "installed"),
+    [
+        ("uv sync --frozen", {"torch"}),
+        ("uv sync --frozen --no-dev", set()),
+        ("uv sync --frozen --no-default-groups --group train", {"jax"}),
+        ("uv sync --frozen --all-groups --no-group dev", {"jax"}),
+        ("poetry install --only main", set()),
+        ("poetry install --only=main,train", {"jax"}),
+        ("poetry install --without train", {"torch"}),
+    ],
+)
+def test_only_the_groups_that_a_command_chooses_are_installed(project, command, installed):
+    project.write(UV_GROUPS if command.startswith("uv") else POETRY_GROUPS)
+    project.write({"Dockerfile": f"FROM python:3.12\nCOPY . .\nRUN {command}\n"})
+    report = project.check("Dockerfile", *NEW)
+    assert set(versions(report)) & {"torch", "jax"} == installed and "Dockerfile:3" not in report.unchecked

@@ -63,6 +63,67 @@ Locator beside(const std::string& file) {
   };
 }
 
+// Of the options in a header, those that are known to be harmless.
+Strings harmless_options(const std::vector<std::string_view>& given) {
+  constexpr std::string_view flags =
+      "--generate-hashes --universal --no-hashes --no-emit-project --no-dev --all-extras --emit-index-url "
+      "--strip-extras --no-strip-extras --allow-unsafe --no-annotate";
+  constexpr std::string_view settings =
+      "--python-version --python-platform --extra --group --format --index-strategy";
+  const auto is_plain = [](std::string_view word) {
+    return std::ranges::all_of(word, [](char c) { return is_alphanumeric(c) || is_name_separator(c); });
+  };
+  Strings options;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (has(words(flags), given[i])) options.emplace_back(given[i]);
+    if (has(words(settings), given[i]) && i + 1 < given.size() && is_plain(given[i + 1]))
+      append(options, {std::string(given[i]), std::string(given[i + 1])});
+  }
+  return options;
+}
+
+// A header does not say in which folder its command ran: that of the output, or for a path, the one above.
+// Empty if the file is not found.
+std::string find_input(const FileSystem& files, const std::string& output, std::string_view name) {
+  Strings paths = {join_path(parent(output), name)};
+  if (name != file_name(name))
+    append(paths, {join_path(parent(output, 2), name), join_path(parent(output), file_name(name))});
+  for (const auto& it : paths) {
+    if (auto path = tidy_path(it); path != tidy_path(output) && files.is_file(path)) return path;
+  }
+  return "";
+}
+
+Compilation compilation_by(std::string_view tool, const std::vector<std::string_view>& given,
+                           const FileSystem& files, const std::string& output) {
+  Compilation found;
+  for (const auto word : words(tool)) found.command.emplace_back(word);
+  append(found.command, harmless_options(given));
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const auto option = i > 0 ? given[i - 1] : "";
+    const auto path = given[i].starts_with('-') ? "" : find_input(files, output, given[i]);
+    if (path.empty() || is_one_of(option, "-o", "--output-file")) continue;
+    if (is_one_of(option, "-c", "--constraint", "--constraints")) {
+      found.other_inputs.emplace_back("-c", path);
+    } else if (is_one_of(option, "--override", "--overrides")) {
+      found.other_inputs.emplace_back("--override", path);
+    } else if (!takes_value(option)) {
+      if (!found.source.empty()) found.other_inputs.emplace_back("-r", path);
+      if (found.source.empty()) found.source = path;
+    }
+  }
+  const bool is_export = tool == "uv export";
+  if (found.source.empty())
+    found.source = find_input(files, output,
+                              is_export ? "pyproject.toml" : replace_all(file_name(output), ".txt", ".in"));
+  append(found.command, is_export ? Strings{"--project", parent(output)}
+                                  : Strings{found.source.empty() ? output : found.source});
+  for (const auto& [option, path] : found.other_inputs)
+    append(found.command, option == "-r" ? Strings{path} : Strings{option, path});
+  append(found.command, {"-o", output});
+  return found;
+}
+
 }  // namespace
 
 std::optional<Want> want_from(std::string_view text, Spot spot) {
@@ -198,40 +259,12 @@ void RequirementsReader::read_file(const Document& document, Want::Role role) {
 
 Compilation compilation_of(const FileSystem& files, const Document& document) {
   constexpr std::uint64_t header_lines = 8;
-  constexpr std::string_view flags =
-      "--generate-hashes --universal --no-hashes --no-emit-project --no-dev --all-extras --emit-index-url "
-      "--strip-extras --no-strip-extras --allow-unsafe --no-annotate";
-  constexpr std::string_view settings =
-      "--python-version --python-platform --extra --group --format --index-strategy";
-  const auto is_plain = [](std::string_view word) {
-    return std::ranges::all_of(word, [](char c) { return is_alphanumeric(c) || is_name_separator(c); });
-  };
   for (std::uint64_t number = 1; number <= header_lines; ++number) {
     const auto line = trim(document.line(number), "# ");
-    const auto tools = {"uv pip compile", "uv export", "pip-compile"};
-    const auto* tool = first_where(tools, [&](const char* it) { return line.starts_with(it); });
-    if (tool == nullptr || !document.line(number).starts_with('#')) continue;
-    Compilation found;
-    for (const auto word : words(*tool)) found.command.emplace_back(word);
-    const auto given = words(after(line, *tool), " =");
-    const auto try_source = [&](std::string_view name) {
-      const auto path = join_path(parent(document.path()), file_name(name));
-      if (found.source.empty() && path != document.path() && files.is_file(path)) found.source = path;
-    };
-    for (std::size_t i = 0; i < given.size(); ++i) {
-      if (has(words(flags), given[i])) found.command.emplace_back(given[i]);
-      if (has(words(settings), given[i]) && i + 1 < given.size() && is_plain(given[i + 1]))
-        append(found.command, {std::string(given[i]), std::string(given[i + 1])});
-      if (!given[i].starts_with('-') &&
-          (i == 0 || !is_one_of(given[i - 1], "-c", "--constraint", "--override")))
-        try_source(given[i]);
+    for (const std::string_view tool : {"uv pip compile", "uv export", "pip-compile"}) {
+      if (line.starts_with(tool) && document.line(number).starts_with('#'))
+        return compilation_by(tool, words(after(line, tool), " ="), files, document.path());
     }
-    const bool is_export = found.command.size() > 1 && found.command[1] == "export";
-    try_source(is_export ? "pyproject.toml" : replace_all(file_name(document.path()), ".txt", ".in"));
-    append(found.command, is_export ? Strings{"--project", parent(document.path())}
-                                    : Strings{found.source.empty() ? document.path() : found.source});
-    append(found.command, {"-o", document.path()});
-    return found;
   }
   return {};
 }
@@ -246,11 +279,17 @@ Result<> read_source(Documents& documents, const Compilation& compilation, Insta
   }
   step.takes_all_extras = has(step.relock, "--all-extras");
   if (compilation.source.empty()) return {};
-  if (compilation.source.ends_with(".toml")) return read_dependencies(documents, compilation.source, step);
-  const auto source = documents.open(compilation.source);
-  if (!source) return fail(source.error());
   std::vector<Blank> ignored;
-  RequirementsReader(documents, step, ignored).read_file(**source);
+  RequirementsReader reader(documents, step, ignored);
+  if (compilation.source.ends_with(".toml")) {
+    if (auto read = read_dependencies(documents, compilation.source, step); !read) return read;
+  } else {
+    const auto source = documents.open(compilation.source);
+    if (!source) return fail(source.error());
+    reader.read_file(**source);
+  }
+  for (const auto& [option, path] : compilation.other_inputs)
+    reader.read_arguments({Argument{option}, Argument{path}}, std::identity{});
   return {};
 }
 

@@ -45,10 +45,12 @@ class RequirementsReader {
 };
 
 // The command in the header of a file that a tool has written, with only the options that are known to be
-// harmless, and the file that it was made from. Both are empty if there is none.
+// harmless, and the file that it was made from. All are empty if there is none.
 struct Compilation {
   Strings command;
   std::string source;
+  std::vector<std::pair<std::string, std::string>>
+      other_inputs;  // each after its option: -r, -c or --override
 };
 Compilation compilation_of(const FileSystem& files, const Document& document);
 

@@ -330,3 +330,14 @@ def test_a_caret_holds_to_the_first_number_that_is_not_zero(project):
 def test_an_entry_of_a_project_that_is_no_requirement_is_named(project):
     project.write({"pyproject.toml": UV.format('"tqdm", "torch=2.8.0"')})
     assert "pyproject.toml:4" in project.check("pyproject.toml", *OLD).unchecked
+
+
+def test_a_file_is_compiled_again_from_all_its_inputs(project):
+    header = "#    uv pip compile pins/a.in pins/b.in --constraint=c.txt -o requirements.txt\n"
+    project.write({"pins/a.in": "tqdm\n", "pins/b.in": "jax==0.6.2\n", "c.txt": "tqdm<5\n"})
+    project.write({"requirements.txt": header + "jax==0.6.2\njaxlib==0.6.2\n"})
+    edit, command = project.check("requirements.txt", *OLD)["plans"][0]["actions"]
+    assert edit["file"] == f"{project.folder}/pins/b.in"
+    assert command["text"].replace(f"{project.folder}/", "") == (
+        "uv pip compile pins/a.in pins/b.in -c c.txt -o requirements.txt"
+    )

@@ -52,6 +52,10 @@ Base base_named(std::string_view image, Spot spot) {
   } else if (is_among(images().cuda_repositories, base.repository) && number) {
     base.kind = Base::Kind::toolkit;
     base.cuda = number;
+    // One that the catalog does not know is still a part of any other tag.
+    if (const auto last = words(tag, "-").back();
+        base.system.empty() && is_letter(last[0]) && !has(flavour_names, last))
+      base.system = last;
     const auto* known = cuda_image(base);
     const auto named = Version::parse(after(base.cudnn_word, "cudnn"));
     if (!base.cudnn_word.empty())

@@ -192,3 +192,9 @@ def test_only_the_groups_that_a_command_chooses_are_installed(project, command, 
     project.write({"Dockerfile": f"FROM python:3.12\nCOPY . .\nRUN {command}\n"})
     report = project.check("Dockerfile", *NEW)
     assert set(versions(report)) & {"torch", "jax"} == installed and "Dockerfile:3" not in report.unchecked
+
+
+def test_another_tag_keeps_a_system_that_the_catalog_does_not_know(project):
+    project.write({"Dockerfile": FAULTS["no nvcc"][0].replace("ubuntu22.04", "opensuse15")})
+    (edit,) = project.check("Dockerfile", *OLD)["plans"][0]["actions"]
+    assert edit["text"] == "FROM nvidia/cuda:12.4.1-devel-opensuse15"

@@ -52,6 +52,7 @@ void Splicer::remove(const Spot& spot) {
   replace(spot, "");
   auto& changed = line_at(spot.where);
   changed.is_removed = is_alone(spot);
+  if (spot.syntax == word) add_once(shortened_commands_, spot.where);
   // It takes the separator after it.
   const auto rest = text_at(spot.where).substr(spot.column + spot.text.size());
   changed.splices[spot.column].first +=
@@ -90,7 +91,35 @@ void Splicer::add_to_table(const std::string& file, const std::string& header, c
   add_once(new_tables_[{file, header}], entry);
 }
 
+std::string Splicer::changed_text(const Location& where) {
+  std::string text(text_at(where));
+  const auto found = lines_.find({where.name, where.line});
+  if (found == lines_.end()) return text;
+  auto splices = found->second.splices;
+  for (const auto& [column, inserted] : found->second.insertions) splices[column].second.insert(0, inserted);
+  for (const auto& [column, splice] : std::views::reverse(splices))
+    text.replace(column, splice.first, splice.second);
+  if (found->second.ends_command) text.erase(text.find_last_not_of(" \t\\`") + 1);
+  return text;
+}
+
+// Docker skips an empty line, so the line before it would go on into the next instruction.
+void Splicer::end_command_before(Location where) {
+  line_at(where).is_removed = true;
+  while (--where.line > 0) {
+    const auto text = changed_text(where);
+    if (trim(text).empty() || trim(text).starts_with('#')) continue;
+    if (!is_one_of(trim(text).back(), '\\', '`')) return;
+    line_at(where).ends_command = true;
+    if (!changed_text(where).empty()) return;
+    line_at(where).is_removed = true;
+  }
+}
+
 std::vector<action::EditLine> Splicer::edits() {
+  for (const auto& where : std::exchange(shortened_commands_, {})) {
+    if (trim(changed_text(where)).empty() && !line_at(where).is_removed) end_command_before(where);
+  }
   for (const auto& [table, entries] : std::exchange(new_tables_, {})) {
     add_at_end(table.first, {"", table.second});
     add_at_end(table.first, entries);
@@ -98,13 +127,8 @@ std::vector<action::EditLine> Splicer::edits() {
   std::vector<action::EditLine> edits;
   for (auto& [place, changed] : std::views::reverse(lines_)) {
     const Location where(Location::Kind::file, place.first, place.second);
-    for (const auto& [column, inserted] : changed.insertions)
-      changed.splices[column].second.insert(0, inserted);
-    std::string text(text_at(where));
-    for (const auto& [column, splice] : std::views::reverse(changed.splices))
-      text.replace(column, splice.first, splice.second);
     auto all = changed.before;
-    if (!changed.is_removed) all.push_back(text);
+    if (!changed.is_removed) all.push_back(changed_text(where));
     append(all, changed.after);
     std::erase(changed.gist, "");
     edits.push_back({where, join(all, "\n"), join(changed.gist, "\n")});

@@ -30,21 +30,25 @@ class Splicer {
 
  private:
   struct Line {
-    std::map<std::size_t, std::pair<std::size_t, std::string>>
-        splices;  // by column: the length, and its new text
+    // By column: the length, and its new text.
+    std::map<std::size_t, std::pair<std::size_t, std::string>> splices;
     std::map<std::size_t, std::string> insertions;
     Strings before, after, gist;
     bool is_removed = false;
+    bool ends_command = false;  // and so loses the character that continued it
   };
 
   Line& line_at(const Location& where) { return lines_[{where.name, where.line}]; }
   std::string_view text_at(const Location& where);
   bool can_change(const Spot& spot);
   bool is_alone(const Spot& spot);
+  std::string changed_text(const Location& where);
+  void end_command_before(Location where);
 
   Documents& documents_;
   std::map<std::pair<std::string, std::uint64_t>, Line> lines_;
   std::map<std::pair<std::string, std::string>, Strings> new_tables_;
+  std::vector<Location> shortened_commands_;
   bool is_whole_ = true;
 };
 

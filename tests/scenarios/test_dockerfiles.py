@@ -198,3 +198,11 @@ def test_another_tag_keeps_a_system_that_the_catalog_does_not_know(project):
     project.write({"Dockerfile": FAULTS["no nvcc"][0].replace("ubuntu22.04", "opensuse15")})
     (edit,) = project.check("Dockerfile", *OLD)["plans"][0]["actions"]
     assert edit["text"] == "FROM nvidia/cuda:12.4.1-devel-opensuse15"
+
+
+@pytest.mark.parametrize("after", ["USER me\n", 'CMD ["python"]\n'])
+def test_a_command_that_loses_its_last_line_does_not_run_into_the_next(project, after):
+    start = "FROM python:3.12\nRUN pip install \\\n  torch==2.8.0"
+    project.write({"Dockerfile": start + " \\\n  # kernels\n  triton==3.1.0\n" + after})
+    project.make(project.check("Dockerfile", *OLD)["plans"][0])
+    assert project.read("Dockerfile") == start + "\n  # kernels\n" + after

@@ -20,6 +20,12 @@ bool is_in_table(const Spot& spot) {
   return is_one_of(spot.syntax, Syntax::value, Syntax::field);
 }
 
+// The others have nothing to do with a fix, and stay.
+bool chooses_build(std::string_view extra) {
+  return extra.starts_with("cu1") || any_where(std::array{"cuda", "cpu", "gpu", "tpu", "rocm", "ctk"},
+                                               [&](const char* word) { return extra.contains(word); });
+}
+
 class Reviser {
  public:
   Reviser(Documents& documents, const Manifest& manifest, const Forecast& present)
@@ -205,6 +211,9 @@ class Reviser {
     if ((!step.project.empty() && !(ask.index && ask.index->is_flat)) ||
         (index != nullptr && index->use == PackageIndex::Use::main))
       ask.wanted.clauses = before(ask.wanted.clauses, "+");
+    for (const auto& extra : replaces ? beside.wanted.extras : Strings{}) {
+      if (!chooses_build(extra)) add_once(ask.wanted.extras, extra);
+    }
     if (beside.role == Want::Role::constraint) ask.wanted.extras.clear();
     if (is_in_table(spot)) return write_entry(beside, ask, std::move(fields), replaces);
     auto text = ask.manager == Manager::pip ? requirement_text(ask.wanted) : conda_text(ask.wanted);

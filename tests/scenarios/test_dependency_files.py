@@ -341,3 +341,10 @@ def test_a_file_is_compiled_again_from_all_its_inputs(project):
     assert command["text"].replace(f"{project.folder}/", "") == (
         "uv pip compile pins/a.in pins/b.in -c c.txt -o requirements.txt"
     )
+
+
+@pytest.mark.parametrize("extras", ["k8s", "cpu,k8s"])
+def test_a_changed_line_keeps_the_extras_that_choose_no_build(project, extras):
+    project.write(requirements(f"jax[{extras}]==0.6.2"))
+    (edit,) = project.check("requirements.txt", *OLD)["plans"][0]["actions"]
+    assert edit["text"] == "jax[cuda12,k8s]==0.6.2"

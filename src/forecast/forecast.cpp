@@ -75,21 +75,19 @@ class Installing {
     declaration_.is_refused = declaration_.is_refused || (resolution.is_refused && !step.is_of_base);
   }
 
-  // One that stands in for the usual index is taken for a mirror of it. Any other may have builds of its own.
+  // Any but a mirror of the usual index may have builds of its own.
   void note_indexes(const Installation& step) {
     for (const auto& index : step.lock && !relocks_ ? std::vector<PackageIndex>{} : step.indexes) {
       const bool is_idle =
           index.use == PackageIndex::Use::by_name && !any_where(step.ties, [&](const Tie& it) {
             return bears_on_gpus(it.package) && tied_index(step, markers_, it.package) == &index;
           });
-      const bool is_mirror = index.tag().empty() && (index.use == PackageIndex::Use::main ||
-                                                     trim(index.url, "/").ends_with("simple"));
       const auto is_listed = [&](const FrameworkInfo& info) {
         return any_where(releases_of(info.id).builds,
                          [&](const Build& it) { return it.index.ends_with(' ' + index.url); });
       };
       const bool is_early = index.url.contains("/nightly") || index.url.contains("/test/");
-      if (!is_idle && !is_mirror &&
+      if (!is_idle && !index.is_mirror() &&
           (is_early || (index.tag().empty() && !any_where(frameworks(), is_listed))))
         add_once(declaration_.blanks,
                  Blank{Blank::Kind::unknown_index, "", index.spot.where ? index.spot.where : step.where});

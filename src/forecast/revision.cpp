@@ -209,7 +209,8 @@ class Reviser {
     // A tie tells the build, and the release alone serves every platform.
     const auto* index = index_in_use(step, ask.wanted.name);
     if ((!step.project.empty() && !(ask.index && ask.index->is_flat)) ||
-        (index != nullptr && index->use == PackageIndex::Use::main))
+        (index != nullptr && index->use == PackageIndex::Use::main &&
+         !any_where(step.indexes, &PackageIndex::is_mirror)))
       ask.wanted.clauses = before(ask.wanted.clauses, "+");
     for (const auto& extra : replaces ? beside.wanted.extras : Strings{}) {
       if (!chooses_build(extra)) add_once(ask.wanted.extras, extra);

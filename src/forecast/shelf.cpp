@@ -129,12 +129,19 @@ const std::vector<Release>& Shelf::releases(const std::string& name) {
   bool is_on_usual = true;
   if (host_on_indexes(name) != nullptr) {
     const auto* tied = tied_index(step_, markers_, name);
+    const bool compares = step_.tool == Installer::pip || step_.compares_indexes;
+    // It brings back the usual index that a main one has replaced, and uv asks it first.
+    const bool has_extra_mirror =
+        any_where(step_.indexes, [](const PackageIndex& it) { return it.use == extra && it.is_mirror(); });
     for (const auto& index : step_.indexes) {
       if (index.tag().empty() || (tied != nullptr ? &index != tied : index.use == by_name) ||
           (!is_on_usual && index.use != extra))
         continue;
+      if (index.use == main && tied == nullptr && has_extra_mirror) {
+        if (compares) add_from_index(name, index.tag(), releases);
+        continue;
+      }
       add_from_index(name, index.tag(), releases);
-      const bool compares = step_.tool == Installer::pip || step_.compares_indexes;
       is_on_usual = is_on_usual && (index.use == links || (index.use == extra && compares));
       if (!is_on_usual && !compares) break;
     }

@@ -57,6 +57,8 @@ struct PackageIndex {
 
   // "cu128" or "cpu", if it holds one build of a framework.
   std::string tag() const;
+  // Whether it is taken to have what the usual index has.
+  bool is_mirror() const;
 };
 
 // Where a project takes one package from.

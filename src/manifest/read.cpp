@@ -54,6 +54,10 @@ std::string PackageIndex::tag() const {
   return is_cuda || is_one_of(last, "cpu", "xpu") || last.starts_with("rocm") ? last : "";
 }
 
+bool PackageIndex::is_mirror() const {
+  return tag().empty() && (use == Use::main || trim(url, "/").ends_with("simple"));
+}
+
 std::optional<ManifestFormat> manifest_format(Documents& documents, const std::string& path) {
   constexpr std::uint64_t largest_to_try = 1U << 20U;
   const auto status = documents.files().status(path);

@@ -54,6 +54,13 @@ FAULTS = {
     "no plugin": (requirements("jax==0.6.2"), OLD, "cpu-only-build"),
     "index for the CPU": (requirements(f"--index-url {INDEX}/cpu", "torch==2.8.0"), OLD, "cpu-only-build"),
     "extra index loses": (requirements(f"--extra-index-url {INDEX}/cu121", "torch"), OLD, "driver-too-old"),
+    "the usual index comes back": (
+        requirements(
+            f"--index-url {INDEX}/cu121", "--extra-index-url https://mirror.example/simple", "torch"
+        ),
+        OLD,
+        "driver-too-old",
+    ),
     "windows": (requirements("torch==2.8.0"), (*OLD, "--platform", "windows"), "cpu-only-build"),
     "no wheel": (requirements("torch==2.1.2"), (*OLD, "--python", "3.13"), "package-skew"),
     "twins": (requirements("torch==2.12.0", "jax[cuda12]==0.6.2"), NEW, "package-conflict"),

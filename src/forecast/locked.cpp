@@ -4,6 +4,7 @@
 
 #include "base/lists.hpp"
 #include "forecast/conda.hpp"
+#include "packaging/conda_spec.hpp"
 
 namespace cuwhy {
 namespace {
@@ -37,6 +38,20 @@ std::map<std::size_t, std::string> reach(const Installation& step, const MarkerC
     }
   }
   return reached;
+}
+
+// Of several specs for one package, that for a platform or a feature may replace the others.
+bool has_stale_record(const std::vector<const Want*>& wants, const Placements& locked) {
+  return any_where(locked, [&](const auto& entry) {
+    const auto& record = entry.second.package;
+    const auto is_for_it = [&](const Want* it) { return it->wanted.name == record.name; };
+    const auto allows_it = [&](const Want* it) {
+      const CondaSpec spec{.version = std::string(before(it->wanted.clauses, " ")),
+                           .build = std::string(after(it->wanted.clauses, " "))};
+      return is_for_it(it) && spec.matches(record.version, record.build);
+    };
+    return record.manager == Manager::conda && any_where(wants, is_for_it) && !any_where(wants, allows_it);
+  });
 }
 
 }  // namespace
@@ -101,7 +116,8 @@ bool is_up_to_date(Stock& stock, const Installation& step, const Placements& loc
            (index != nullptr && !index->tag().empty() && host_of_package(name) != nullptr &&
             index->tag() != package.build_tag());
   };
-  return !any_where(wants_in_force(step, markers), is_stale);
+  return !any_where(wants_in_force(step, markers), is_stale) &&
+         !has_stale_record(wants_in_force(step, markers, Manager::conda), locked);
 }
 
 }  // namespace cuwhy

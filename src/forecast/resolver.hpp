@@ -21,7 +21,7 @@ struct Resolution {
   bool is_refused = false;  // and the packages are then the nearest to what is asked for
 };
 
-// The step's wants for pip that hold here.
+// The step's wants for that manager that hold here.
 std::vector<const Want*> wants_in_force(const Installation& step, const MarkerContext& markers,
                                         Manager manager = Manager::pip);
 

@@ -355,3 +355,12 @@ def test_a_changed_line_keeps_the_extras_that_choose_no_build(project, extras):
     project.write(requirements(f"jax[{extras}]==0.6.2"))
     (edit,) = project.check("requirements.txt", *OLD)["plans"][0]["actions"]
     assert edit["text"] == "jax[cuda12,k8s]==0.6.2"
+
+
+def test_pixis_lock_counts_only_while_its_records_meet_the_project(project):
+    project.write({"pixi.toml": PIXI.format('pytorch = "*"')} | sample("pixi.lock"))
+    report = project.check("pixi.toml", *OLD)
+    assert (report.cause, report.first["confidence"]) == ("cpu-only-build", "certain")
+    project.make(report["plans"][0])
+    assert project.check("pixi.toml", *OLD).errors == []
+    assert project.check("pixi.lock", *OLD).cause == "cpu-only-build"

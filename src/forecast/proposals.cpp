@@ -126,6 +126,42 @@ bool move_base(Base& base, const CudaImage* row, bool with_libraries, bool compi
   return has(row->systems, base.system) && (!needs_cudnn || row->cudnn);
 }
 
+// Null, for the release in use, and then the last patch of each, since NVIDIA deletes the others' tags first.
+std::vector<const CudaImage*> images_near(const Version& cuda) {
+  std::vector<const CudaImage*> rows;
+  for (const auto& row : std::views::reverse(images().cudas)) {
+    if (rows.empty() || rows.back()->version.first(2) != row.version.first(2)) rows.push_back(&row);
+  }
+  std::ranges::stable_sort(rows, {}, [&](const CudaImage* it) {
+    return std::pair(std::abs(it->version.major() - cuda.major()),
+                     std::abs(it->version.minor() - cuda.minor()));
+  });
+  rows.insert(rows.begin(), nullptr);
+  return rows;
+}
+
+bool compiles_on(const Base& base, const Manifest& manifest, const Setup& setup) {
+  const auto is_compiled = [&](const Want& it) {
+    return find_by(setup.builders, &Builder::name, it.wanted.name) != nullptr;
+  };
+  return any_where(manifest.steps, [&](const Installation& step) {
+    return step.base->spot.where == base.spot.where && any_where(step.wants, is_compiled);
+  });
+}
+
+// Without what the other base is to supply.
+Proposal for_other_base(Proposal proposal) {
+  proposal.revision.variables.clear();
+  std::erase_if(proposal.fix.purposes, [&](const Purpose& it) {
+    return is_one_of(it.aim, Aim::set_variable, Aim::install_nvcc, Aim::load_once_installed) ||
+           (proposal.needs_libraries &&
+            is_one_of(it.aim, Aim::install_for_framework, Aim::install_for_cuda, Aim::install_fitting));
+  });
+  if (proposal.needs_libraries)
+    std::erase_if(proposal.revision.asks, [](const Revision::Ask& it) { return is_nvidias(it.wanted.name); });
+  return proposal;
+}
+
 }  // namespace
 
 std::optional<Proposal> proposal_from(const Manifest& manifest, const Forecast& present, const Fix& plan) {
@@ -208,51 +244,24 @@ std::vector<Proposal> on_other_bases(const Manifest& manifest, const Setup& setu
   std::vector<Proposal> proposals;
   const auto bases = manifest.base ? changeable_bases(manifest) : std::vector<Base>{};
   if (bases.empty()) return proposals;
-  // The last patch of each release, since NVIDIA deletes the others' tags first.
-  std::vector<const CudaImage*> rows;
-  for (const auto& row : std::views::reverse(images().cudas)) {
-    if (rows.empty() || rows.back()->version.first(2) != row.version.first(2)) rows.push_back(&row);
-  }
-  const auto near = setup.frameworks.empty() ? *bases[0].cuda : cuda_in_use(setup);
-  std::ranges::stable_sort(rows, {}, [&](const CudaImage* it) {
-    return std::pair(std::abs(it->version.major() - near.major()),
-                     std::abs(it->version.minor() - near.minor()));
-  });
-  rows.insert(rows.begin(), nullptr);
-  const auto compiles = [&](const Base& base) {
-    return any_where(manifest.steps, [&](const Installation& step) {
-      return step.base->spot.where == base.spot.where && any_where(step.wants, [&](const Want& it) {
-               return find_by(setup.builders, &Builder::name, it.wanted.name) != nullptr;
-             });
-    });
-  };
-  for (const auto* row : rows) {
+  const auto start = for_other_base(proposal);
+  for (const auto* row : images_near(setup.frameworks.empty() ? *bases[0].cuda : cuda_in_use(setup))) {
     for (const bool with_libraries : {false, true}) {
-      auto changed = proposal;
-      changed.revision.variables.clear();
-      std::erase_if(changed.fix.purposes, [&](const Purpose& it) {
-        return is_one_of(it.aim, Aim::set_variable, Aim::install_nvcc, Aim::load_once_installed) ||
-               (proposal.needs_libraries &&
-                is_one_of(it.aim, Aim::install_for_framework, Aim::install_for_cuda, Aim::install_fitting));
-      });
-      std::erase_if(changed.revision.asks, [&](const Revision::Ask& it) {
-        return proposal.needs_libraries && is_nvidias(it.wanted.name);
-      });
+      auto changed = start;
       Purpose purpose{Aim::change_base};
       bool exists = true;
       for (const auto& base : bases) {
         auto other = base;
-        exists = move_base(other, row, with_libraries && base.spot.where == manifest.base->spot.where,
-                           compiles(base)) &&
-                 exists;
+        const bool is_last = base.spot.where == manifest.base->spot.where;
+        if (!move_base(other, row, with_libraries && is_last, compiles_on(base, manifest, setup)))
+          exists = false;
         if (image_name(other) == image_name(base)) continue;
         add_once(purpose.names, image_name(other));
         changed.revision.bases.push_back(std::move(other));
       }
       changed.fix.purposes.push_back(purpose);
-      if (exists && !purpose.names.empty() && !any_where(proposals, [&](const Proposal& it) {
-            return it.fix.purposes.back().names == purpose.names;
-          }))
+      const auto is_same = [&](const Proposal& it) { return it.fix.purposes.back().names == purpose.names; };
+      if (exists && !purpose.names.empty() && !any_where(proposals, is_same))
         proposals.push_back(std::move(changed));
     }
   }

@@ -24,6 +24,19 @@ void note_variable(Notes& notes, std::string_view name, std::string_view value) 
   notes.setup.host.variables[std::string(name)] = trim(value.substr(0, 4096), "\"'`");
 }
 
+// A row of `module list`, or the operands of a command that loads them.
+void note_modules(Notes& notes, const Groups& it) {
+  const auto modules = words(it[1]);
+  if (is_one_of(modules[0], "unload", "del", "rm", "spider", "av", "avail", "show", "help", "whatis")) return;
+  for (const auto module : modules) {
+    const auto name = lower(before(module, "/"));
+    const auto version = Version::parse(after(module, "/"));
+    if (!is_one_of(name, "cuda", "cudatoolkit", "cudnn") || !version || version->size() < 2) continue;
+    notes.copy(name == "cudnn" ? "cudnn" : "cudart",
+               Fact<Version>{version->first(2), Basis::printed, notes.where()});
+  }
+}
+
 }  // namespace
 
 Readings loader_readings() {
@@ -46,11 +59,7 @@ Readings loader_readings() {
        [](Notes&, const Groups&) {}},
       {context, R"(LD_LIBRARY_PATH(?:=|: )("?[:/$]\S*|""|$))",
        [](Notes& notes, const Groups& it) { note_variable(notes, "LD_LIBRARY_PATH", it[1]); }},
-      {context,
-       R"(^(?:\d+\) |module (?:load|add) |ml )(?:\S+ +(?:\d+\) )?)*?(?i:(cudnn|cuda(?:toolkit)?))/(\d+\.\d+))",
-       [](Notes& notes, const Groups& it) {
-         notes.copy(lower(it[1]) == "cudnn" ? "cudnn" : "cudart", notes.version(it[2], Basis::printed));
-       }},
+      {context, R"(^(?:\d+\) |module (?:load|add) |ml )(.*(?i:cudnn|cuda(?:toolkit)?)/\d.*))", note_modules},
       {context, R"((/[^\s:'"]*/stubs)/libcuda\.so)",
        [](Notes& notes, const Groups& it) { note_variable(notes, "LD_LIBRARY_PATH", it[1]); }},
       {context, R"(^:?(/\S*lib\S*:/\S+)$)",

@@ -44,6 +44,8 @@ CUDNN_SIGHTINGS = {
     "header": "#define CUDNN_MAJOR 9\n#define CUDNN_MINOR 4",
     "ls": "lrwxrwxrwx 1 root root 17 libcudnn.so.9 -> libcudnn.so.9.4.0",
     "prose": "Yesterday I put cuDNN v9.4 on it.",
+    "module list": "Currently Loaded Modules:\n  1) gcc/11.2   2) cuda/12.1   3) cudnn/9.4.0",
+    "module load": "module load CUDA/12.1.1 cuDNN/9.4.0.58-CUDA-12.1.1",
     "issue form": "### cuDNN version\n\n9.4.0",
 }
 

@@ -86,7 +86,7 @@ void Notes::requirement(std::string_view text) {
 }
 
 void Notes::remove_package(std::string_view name) {
-  packages.erase(normalise_package_name(name));
+  packages.erase(usual_name(name_in_requirement(name)));
 }
 
 void Notes::copy(const std::string& component, Known<Version> copy_version, const std::string& owner) {

@@ -18,8 +18,13 @@ void note_install_command(Notes& notes, const Groups& it) {
   if (it[1].contains("mamba")) notes.python().conda_tool = it[1];
   const auto changed = notes.packages.size();
   bool touched = false;
+  std::string_view previous;
   for (const auto argument : arguments) {
-    if (argument.starts_with('-') || argument.contains('/')) continue;
+    // Environments, channels and groups are often named after frameworks.
+    const bool is_value =
+        is_one_of(std::exchange(previous, argument), "-n", "--name", "-p", "--prefix", "--clone", "-c",
+                  "--channel", "--group", "--optional", "--source", "--feature");
+    if (is_value || argument.starts_with('-') || argument.contains('/')) continue;
     if (is_one_of(it[2], "uninstall", "remove")) {
       notes.remove_package(argument);
     } else {

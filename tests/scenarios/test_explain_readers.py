@@ -2,7 +2,7 @@
 
 import pytest
 
-from test_explain import NO_CUDA, NO_ENGINES, TORCH_FRAME, explain, not_found, places, smi
+from test_explain import NO_CUDA, NO_ENGINES, TORCH_FRAME, explain, not_found, places, run, smi
 
 # With the line that tells which CUDA the driver knows.
 SMI_LAYOUTS = {
@@ -166,3 +166,15 @@ def test_a_windows_path_gives_a_fix_for_windows():
     report = explain(r'  File "C:\Python312\Lib\site-packages\torch\cuda\__init__.py", line 310', NO_CUDA)
     assert report["python"]["version"] == "3.12"
     assert "pytorch.org/whl/cu" in report.commands
+
+
+@pytest.mark.parametrize("command", ["conda create -n jax python=3.11", "conda install -c pytorch tqdm"])
+def test_the_name_of_an_environment_or_a_channel_is_no_package(command):
+    report = explain(command, not_found("libcudart.so.12"))
+    assert "conda" not in " ".join(report["plans"][0]["commands"])
+    assert "CPU only" not in run(f"{command}\n{not_found('libcudart.so.12')}\n").stdout
+
+
+def test_a_package_is_removed_by_condas_name_for_it():
+    report = explain("conda install pytorch=2.1.0", "conda remove pytorch", not_found("libcudart.so.12"))
+    assert not any(it["version"] for it in report["frameworks"])

@@ -29,27 +29,27 @@ void note_proof(Setup& setup) {
   if (is_proved) add_once(setup.story.circumstances, "machine-at-fault");
 }
 
-std::string find_speaker(const Notes& notes) {
+std::string find_failing_framework(const Notes& notes) {
   // A cuDNN that cannot find the first of its parts is a shim that has been bundled without them.
   const bool lacks_parts = any_where(notes.setup.symptoms, [](const Symptom& it) {
     const auto part = parse_library_name(value_of(it.values, "unloadable"));
     return part.suffix && part.suffix->size() == 3 && !part.stem.contains("engines");
   });
-  for (const auto& entry : notes.voices) {
+  for (const auto& entry : notes.clues) {
     if (lacks_parts && traits_of(entry.first).bundles_shim) return entry.first;
   }
-  std::string speaker;
-  std::pair<Notes::Voice, std::uint64_t> loudest;
-  for (const auto& [id, heard] : notes.voices) {
-    // The last to be heard failed; of those that are only named, the first is the subject.
-    const bool later = heard.second > loudest.second;
-    if (heard.first > loudest.first ||
-        (heard.first == loudest.first && later == (heard.first >= Notes::Voice::log))) {
-      speaker = id;
-      loudest = heard;
+  std::string failing;
+  Notes::Sighting strongest;
+  for (const auto& [id, it] : notes.clues) {
+    // The last to print failed; of those that are only named, the first is the subject.
+    const bool is_later = it.line > strongest.line;
+    if (it.clue > strongest.clue ||
+        (it.clue == strongest.clue && is_later == (it.clue >= Notes::Clue::log))) {
+      failing = id;
+      strongest = it;
     }
   }
-  return speaker;
+  return failing;
 }
 
 // The package that a message names; or the last that the traceback passes through before it; or the one that
@@ -120,8 +120,9 @@ void identify_build(const Notes& notes, Framework& framework, const Package& pac
     if (const auto pin = notes.packages.find(name + "-cuda"); pin != notes.packages.end())
       digits = pin->second.package.version;
   }
+  constexpr int first_packed_cuda = 90;  // for 9.0
   auto cuda = Version::parse(digits);
-  if (cuda && cuda->major() >= 90) cuda = Version{cuda->major() / 10, cuda->major() % 10};
+  if (cuda && cuda->major() >= first_packed_cuda) cuda = cuda_of_tag("cu" + cuda->str());
   if (cuda && !framework.cuda) framework.cuda = {*cuda, Basis::metadata, package.where};
 }
 
@@ -174,9 +175,9 @@ void add_toolkit(Notes& notes, const Known<Version>& cuda, const std::string& ow
   }
 }
 
-void add_copies(Notes& notes, Framework& speaker) {
-  auto& setup = notes.setup;
-  // A "CUDA 12.2" in prose that is also the driver's ceiling was most likely read off nvidia-smi.
+// A "CUDA 12.2" in prose that is also the driver's ceiling was most likely read off nvidia-smi.
+void add_stated_toolkit(Notes& notes) {
+  const auto& setup = notes.setup;
   if (const auto stated = notes.copies.find({"cudart", ""}); stated != notes.copies.end()) {
     const auto version = stated->second.version;
     const bool is_ceiling = version->basis == Basis::stated && setup.driver.cuda &&
@@ -185,7 +186,10 @@ void add_copies(Notes& notes, Framework& speaker) {
     if (is_ceiling) notes.copies.erase(stated);
     if (!is_ceiling) add_toolkit(notes, version, "");
   }
-  for (const auto& package : setup.packages) {
+}
+
+void add_copies_of_packages(Notes& notes) {
+  for (const auto& package : notes.setup.packages) {
     const auto version = known(package.number(), Basis::metadata, package.where);
     const auto [component, cuda_major] = component_of_package(package.name);
     if (package.name == "cudatoolkit") add_toolkit(notes, version, package.name);
@@ -197,18 +201,25 @@ void add_copies(Notes& notes, Framework& speaker) {
     copy.manager = package.manager;
     if (cuda_major) copy.cuda = {Version{*cuda_major}, Basis::metadata, package.where};
   }
-  // cuSPARSE calls the nvJitLink that it was released with, by a name that older ones lack. Another CUDA's is
-  // a leftover.
+}
+
+// cuSPARSE calls the nvJitLink that it was released with, by a name that older ones lack. Another CUDA's is
+// a leftover.
+void add_nvjitlink_need(const Notes& notes, Framework& failing) {
   for (const auto& [key, copy] : notes.copies) {
     if (key.first == "nvjitlink" && key.second.starts_with("nvidia-") &&
-        (!speaker.cuda || speaker.cuda->value.major() == copy.version->value.major()))
-      speaker.needs.push_back(
+        (!failing.cuda || failing.cuda->value.major() == copy.version->value.major()))
+      failing.needs.push_back(
           {key.first, {copy.version->value.first(2), Basis::metadata, copy.version->where}});
   }
+}
+
+void add_bundled_copies(Notes& notes, const Framework& failing) {
+  const auto& setup = notes.setup;
   // A framework that brings a whole set may have another beside it that counts on that.
   const auto& cudnn = cudnn_component().id;
   for (const auto& info : frameworks()) {
-    if (!info.brings_libraries || !notes.packages.contains(info.id) || speaker.id == info.id ||
+    if (!info.brings_libraries || !notes.packages.contains(info.id) || failing.id == info.id ||
         any_where(setup.packages, [](const Package& it) { return it.name.starts_with("nvidia-cu"); }))
       continue;
     auto bringer = identify(notes, info.id);
@@ -217,20 +228,27 @@ void add_copies(Notes& notes, Framework& speaker) {
     if (!notes.copies.contains({cudnn, info.id})) notes.copy(cudnn, bringer.cudnn, info.id);
   }
   // If it has itself loaded a cuDNN that it refuses, that cannot be the one that it brought.
-  const bool refused = speaker.cudnn && speaker.cudnn->basis == Basis::printed;
+  const bool refused = failing.cudnn && failing.cudnn->basis == Basis::printed;
   const bool lists_cudnn = any_where(notes.copies, [&](const auto& it) {
-    return it.first.first == cudnn && !is_one_of(it.first.second, "", speaker.id);
+    return it.first.first == cudnn && !is_one_of(it.first.second, "", failing.id);
   });
-  if (traits_of(speaker.id).brings_libraries && refused && !lists_cudnn && setup.host.machine != "aarch64")
-    notes.copy(cudnn, speaker.cudnn, speaker.id);
-  for (const auto& entry : notes.copies) setup.libraries.push_back(entry.second);
+  if (traits_of(failing.id).brings_libraries && refused && !lists_cudnn && setup.host.machine != "aarch64")
+    notes.copy(cudnn, failing.cudnn, failing.id);
+}
+
+void add_copies(Notes& notes, Framework& failing) {
+  add_stated_toolkit(notes);
+  add_copies_of_packages(notes);
+  add_nvjitlink_need(notes, failing);
+  add_bundled_copies(notes, failing);
+  for (const auto& entry : notes.copies) notes.setup.libraries.push_back(entry.second);
 }
 
 // ldd's and LD_DEBUG's paths. A toolkit's folder is named for its version.
-void add_sightings(Notes& notes, const Framework& speaker, Run& run) {
+void add_sightings(Notes& notes, const Framework& failing, Run& run) {
   for (auto& load : notes.loads) {
     const auto name = parse_library_name(load.name);
-    load.framework = speaker.id;
+    load.framework = failing.id;
     if (!load.path.empty() && library_at(notes.setup, load.path) == nullptr) {
       const auto toolkit = Version::parse(load.path.contains("/cuda-") ? after(load.path, "/cuda-")
                                                                        : after(load.path, "/cuda/"));
@@ -259,21 +277,21 @@ Setup assemble(Notes notes) {
   setup.story.is_told = true;
   setup.story.culprit = find_culprit(notes);
   if (const auto& host = extension_traits(setup.story.culprit).host; !host.empty())
-    notes.voice(host, Notes::Voice::log);
+    notes.clue(host, Notes::Clue::log);
   note_message_packages(notes);
-  auto speaker = identify(notes, find_speaker(notes));
-  Run run{.imports = {speaker.id}, .observed = true};
-  note_message_facts(notes, speaker, run);
+  auto failing = identify(notes, find_failing_framework(notes));
+  Run run{.imports = {failing.id}, .observed = true};
+  note_message_facts(notes, failing, run);
   for (const auto& entry : notes.packages) setup.packages.push_back(entry.second.package);
   complete_hardware(setup);
 
   // The catalog has the wheels for x86-64. Jetson's are built apart, for other GPUs and libraries.
   const bool from_catalog = setup.host.machine != "aarch64";
-  if (from_catalog) complete_framework(speaker, setup);
-  add_copies(notes, speaker);
-  add_sightings(notes, speaker, run);
-  if (!speaker.id.empty() || speaker.cuda || !speaker.needs.empty())
-    setup.frameworks.push_back(std::move(speaker));
+  if (from_catalog) complete_framework(failing, setup);
+  add_copies(notes, failing);
+  add_sightings(notes, failing, run);
+  if (!failing.id.empty() || failing.cuda || !failing.needs.empty())
+    setup.frameworks.push_back(std::move(failing));
   setup.runs.push_back(std::move(run));
   return std::move(setup);
 }

@@ -20,7 +20,7 @@ void note_symptom(Claim claim, Notes& notes) {
   auto& symptom = claim.symptom;
   auto& symptoms = notes.setup.symptoms;
   if (!signature.framework.empty())
-    notes.voice(signature.framework, signature.role == Role::noise ? Notes::Voice::log : Notes::Voice::error);
+    notes.clue(signature.framework, signature.role == Role::noise ? Notes::Clue::log : Notes::Clue::error);
   if (is_failure(claim)) notes.change_before_symptom = notes.last_change;
   auto* same = first_where(symptoms, [&](const Symptom& it) {
     return it.signature == symptom.signature && it.values == symptom.values;
@@ -45,7 +45,9 @@ void note_reading(const Claim& claim, Notes& notes) {
 }  // namespace
 
 void Claims::add(int pattern, Claim claim) {
-  const std::size_t most = claim.reading != nullptr ? 400 : 16;
+  constexpr std::size_t most_readings = 400;
+  constexpr std::size_t most_messages = 16;
+  const auto most = claim.reading != nullptr ? most_readings : most_messages;
   claim.order = count_++;
   auto& [first, latest] = by_pattern_[pattern];
   const auto repeats = [&](const Claim& it) {

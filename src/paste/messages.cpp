@@ -13,8 +13,8 @@ namespace {
 
 class MessageFacts {
  public:
-  MessageFacts(Notes& notes, Framework& speaker, Run& run, const Symptom& symptom, const Signature& signature)
-      : notes_(notes), speaker_(speaker), run_(run), symptom_(symptom), signature_(signature) {}
+  MessageFacts(Notes& notes, Framework& failing, Run& run, const Symptom& symptom, const Signature& signature)
+      : notes_(notes), failing_(failing), run_(run), symptom_(symptom), signature_(signature) {}
 
   void note() {
     notes_.line = symptom_.where.line;
@@ -64,7 +64,7 @@ class MessageFacts {
   }
 
   void note_build() {
-    for (const auto& [capture, fact] : {std::pair("cuda", &speaker_.cuda), {"cudnn", &speaker_.cudnn}}) {
+    for (const auto& [capture, fact] : {std::pair("cuda", &failing_.cuda), {"cudnn", &failing_.cudnn}}) {
       const auto stated = version(capture, capture == std::string_view("cuda") ? "cudart" : capture);
       if (stated && !(*fact && (*fact)->value.agrees_with(stated->value) &&
                       (*fact)->value.size() > stated->value.size()))
@@ -78,7 +78,7 @@ class MessageFacts {
       if (capability && !arch.starts_with("compute")) code.sass.push_back(*capability);
     }
     std::ranges::sort(code.sass);
-    if (!code.sass.empty()) speaker_.code = {code, Basis::printed, symptom_.where};
+    if (!code.sass.empty()) failing_.code = {code, Basis::printed, symptom_.where};
   }
 
   // With no path to go by, a loaded file stands in the Setup under its bare name.
@@ -99,22 +99,22 @@ class MessageFacts {
     const auto loaded = version("loaded", component->id);
     const auto built = version("built", component->id);
     if (component->is_tool()) return notes_.mentioned_copy(component->id, loaded, Library::Mention::in_use);
-    if (built && component->built_against) speaker_.cudnn = built;
+    if (built && component->built_against) failing_.cudnn = built;
     if (built) {
-      std::erase_if(speaker_.needs, [&](const Need& it) { return it.component == component->id; });
-      speaker_.needs.push_back({component->id, {built->value.first(2), built->basis, built->where}});
+      std::erase_if(failing_.needs, [&](const Need& it) { return it.component == component->id; });
+      failing_.needs.push_back({component->id, {built->value.first(2), built->basis, built->where}});
     }
     if (!loaded || component->id == "driver") return;
     const auto name = format("lib{}.so.{}", component->stems.front(), loaded->value.major());
     std::erase_if(notes_.setup.libraries, [&](const Library& it) { return it.path == name; });
     add_loaded(name, loaded);
     run_.loads.push_back(
-        {.name = name, .path = name, .mapped = true, .framework = speaker_.id, .where = symptom_.where});
+        {.name = name, .path = name, .mapped = true, .framework = failing_.id, .where = symptom_.where});
   }
 
   void note_failure() {
     using enum LoadFault::Kind;
-    Load load{.framework = speaker_.id, .where = symptom_.where};
+    Load load{.framework = failing_.id, .where = symptom_.where};
     if (load.name = value("missing"); !load.name.empty()) {
       load.fault = {not_found};
     } else if (load.name = value("unloadable"); !load.name.empty()) {
@@ -122,10 +122,10 @@ class MessageFacts {
       // cuDNN 9 asks first for a name with its own full version.
       // A framework may bundle the shim that asks; the engines are asked for by a real part.
       const auto part = parse_library_name(load.name);
-      const bool bundled = traits_of(speaker_.id).bundles_shim && !part.stem.contains("engines");
+      const bool bundled = traits_of(failing_.id).bundles_shim && !part.stem.contains("engines");
       if (part.suffix && part.suffix->size() == 3)
         add_loaded(load.path = load.name, known(part.suffix, Basis::printed, symptom_.where),
-                   bundled ? speaker_.id : "");
+                   bundled ? failing_.id : "");
     } else if (load.path = load.name = value("damaged"); !load.name.empty()) {
       load.fault = {damaged};
     } else if (load.path = load.name = value("file");
@@ -141,7 +141,7 @@ class MessageFacts {
   }
 
   Notes& notes_;
-  Framework& speaker_;
+  Framework& failing_;
   Run& run_;
   const Symptom& symptom_;
   const Signature& signature_;
@@ -172,9 +172,9 @@ void note_message_packages(Notes& notes) {
   }
 }
 
-void note_message_facts(Notes& notes, Framework& speaker, Run& run) {
+void note_message_facts(Notes& notes, Framework& failing, Run& run) {
   for (const auto& symptom : notes.setup.symptoms)
-    MessageFacts(notes, speaker, run, symptom, *find_signature(symptom.signature)).note();
+    MessageFacts(notes, failing, run, symptom, *find_signature(symptom.signature)).note();
 }
 
 }  // namespace cuwhy

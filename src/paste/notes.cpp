@@ -33,7 +33,7 @@ void Notes::package(std::string_view name, std::string_view version_text, Basis 
     return;
   normal = usual_name(normal);
   if (info != nullptr && info->is_package(normal))
-    voice(info->id, basis == Basis::stated ? Voice::mention : Voice::package);
+    clue(info->id, basis == Basis::stated ? Clue::mention : Clue::package);
   const auto known = packages.find(normal);
   if (known == packages.end() && packages.size() >= most_packages) return;
   if (known != packages.end()) {
@@ -138,9 +138,9 @@ void Notes::capability(std::string_view text, Basis basis) {
                         .free_mib = setup.gpus.front().free_mib};
 }
 
-void Notes::voice(const std::string& id, Voice strength) {
-  auto& heard = voices[id];
-  if (strength > heard.first || (strength == heard.first && strength >= Voice::log)) heard = {strength, line};
+void Notes::clue(const std::string& id, Clue strength) {
+  auto& best = clues[id];
+  if (strength > best.clue || (strength == best.clue && strength >= Clue::log)) best = {strength, line};
 }
 
 Framework& Notes::framework(const std::string& id) {

@@ -9,7 +9,12 @@ namespace cuwhy {
 
 struct Notes {
   // How surely a line shows which framework the report is about.
-  enum class Voice { none, mention, package, log, traceback, error };
+  enum class Clue { none, mention, package, log, traceback, error };
+
+  struct Sighting {
+    Clue clue = Clue::none;
+    std::uint64_t line = 0;
+  };
 
   struct Listed {
     Package package;
@@ -33,13 +38,13 @@ struct Notes {
                             .driver = Scope::partial,
                             .is_hearsay = true}};
   std::map<std::string, Listed> packages;
-  std::map<std::string, Framework> frameworks;  // what they have said of themselves
-  std::map<std::string, std::pair<Voice, std::uint64_t>> voices;
+  std::map<std::string, Framework> frameworks;                    // what they have said of themselves
+  std::map<std::string, Sighting> clues;                          // the strongest for each framework
   std::map<std::pair<std::string, std::string>, Library> copies;  // by component, and owner or mention
   std::vector<Load> loads;                                        // from ldd and LD_DEBUG
   std::string question;  // a form's heading or a Python prompt, which the next line answers
-  std::vector<std::pair<std::uint64_t, std::string>>
-      frames;                     // the packages that tracebacks pass through, by line
+  // The packages that tracebacks pass through, by line.
+  std::vector<std::pair<std::uint64_t, std::string>> frames;
   std::string named_extension;    // the first that is spoken of
   std::string last_named;         // the package that prose spoke of last
   std::uint64_t last_change = 0;  // the line of the last installation, or of words such as "now I get"
@@ -55,7 +60,7 @@ struct Notes {
   void mentioned_copy(const std::string& component, Known<Version> version, Library::Mention mention);
   void gpu(std::string_view text, bool prose);
   void capability(std::string_view text, Basis basis);
-  void voice(const std::string& framework, Voice strength);
+  void clue(const std::string& framework, Clue strength);
   Framework& framework(const std::string& id);
   Python& python();
 };

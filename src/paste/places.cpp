@@ -17,7 +17,7 @@ void note_module(Notes& notes, const Groups& it) {
   // its path with a colon, is PyTorch's. And a warning stops nothing.
   const auto file = replace_all(it[2], "\\", "/");
   if (it[3].empty() && (trim(file, "/.") == "lib" || parse_library_name(file).component != nullptr)) return;
-  notes.voice(info->id, it[0].contains("Warning:") ? Notes::Voice::log : Notes::Voice::traceback);
+  notes.clue(info->id, it[0].contains("Warning:") ? Notes::Clue::log : Notes::Clue::traceback);
 }
 
 void note_frame(Notes& notes, const Groups& it) {
@@ -85,15 +85,15 @@ Readings place_readings() {
            notes.setup.story.last_exception = {.text = std::string(it[0]), .where = notes.where()};
        }},
       {context, R"(BackendCompilerFailed|torch\._(?:dynamo|inductor)\.)",
-       [](Notes& notes, const Groups&) { notes.voice("torch", Notes::Voice::traceback); }},
+       [](Notes& notes, const Groups&) { notes.clue("torch", Notes::Clue::traceback); }},
       {context, R"(\b(jax)(?:lib\.xla_extension|\._src|lib\._jax)|\b(?:cupy)_backends\.)",
        [](Notes& notes, const Groups& it) {
-         notes.voice(it[1].empty() ? "cupy" : "jax", Notes::Voice::traceback);
+         notes.clue(it[1].empty() ? "cupy" : "jax", Notes::Clue::traceback);
        }},
       {context, R"([IWEF] (tensorflow/|external/local_|external/org_tensorflow/|external/xla/))",
        [](Notes& notes, const Groups& it) {
-         notes.voice(it[1].contains("org_") || it[1].contains("/xla") ? "jax" : "tensorflow",
-                     Notes::Voice::log);
+         notes.clue(it[1].contains("org_") || it[1].contains("/xla") ? "jax" : "tensorflow",
+                    Notes::Clue::log);
        }},
       {context, R"(/lib(?:64)?/python(3\.\d+)/|\\Python3(\d+)\\)",
        [](Notes& notes, const Groups& it) {

@@ -28,7 +28,7 @@ void note_package(Notes& notes, const Groups& it) {
   // People use its plain name for whichever distribution they have.
   if (traits_of(name).rivals) {
     learn(notes.framework(name).version, notes.version(it[2], Basis::stated));
-    return notes.voice(name, Notes::Voice::mention);
+    return notes.clue(name, Notes::Clue::mention);
   }
   notes.package(name, it[2], Basis::stated);
 }
@@ -85,7 +85,7 @@ void note_extension(Notes& notes, const Groups& it) {
   if (name.starts_with("flash-att")) name = "flash-attn";
   if (notes.named_extension.empty()) notes.named_extension = name;
   if (!it[2].empty() && !is_elsewhere(it, it[2])) notes.package(name, it[2], Basis::stated);
-  if (const auto& host = extension_traits(name).host; !host.empty()) notes.voice(host, Notes::Voice::mention);
+  if (const auto& host = extension_traits(name).host; !host.empty()) notes.clue(host, Notes::Clue::mention);
 }
 
 std::string extension_pattern() {
@@ -160,8 +160,8 @@ Readings prose_readings() {
       {prose, R"((?i)\b(jax|pytorch|tensorflow|onnxruntime|ctranslate2|faster.whisper|whisperx|cupy)\b)",
        [](Notes& notes, const Groups& it) {
          // These programs install PyTorch too, but it is CTranslate2 that has to find the libraries.
-         if (lower(it[1]).contains("whisper")) return notes.voice("ctranslate2", Notes::Voice::log);
-         notes.voice(find_framework(lower(it[1]))->id, Notes::Voice::mention);
+         if (lower(it[1]).contains("whisper")) return notes.clue("ctranslate2", Notes::Clue::log);
+         notes.clue(find_framework(lower(it[1]))->id, Notes::Clue::mention);
        }},
       {prose,
        R"((?i)\b(?:now|then) (?:I|we|it) (?:get|see|have|says?|fails|gives)\b|\bnow:$|\b(?:new|different|another) error\b)",

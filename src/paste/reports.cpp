@@ -75,7 +75,7 @@ Readings report_readings() {
       {output, R"(^CuPy Version +: (\d[\w.]*))",
        [](Notes& notes, const Groups& it) {
          notes.framework("cupy").version = notes.version(it[1], Basis::printed);
-         notes.voice("cupy", Notes::Voice::log);
+         notes.clue("cupy", Notes::Clue::log);
        }},
       {output, R"(^CUDA (Build|Driver|Runtime) Version +: (\d{4,5})(?: \(linked to CuPy\) / (\d{4,5})?)?)",
        [](Notes& notes, const Groups& it) {

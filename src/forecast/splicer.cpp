@@ -99,7 +99,10 @@ std::string Splicer::changed_text(const Location& where) {
   for (const auto& [column, inserted] : found->second.insertions) splices[column].second.insert(0, inserted);
   for (const auto& [column, splice] : std::views::reverse(splices))
     text.replace(column, splice.first, splice.second);
-  if (found->second.ends_command) text.erase(text.find_last_not_of(" \t\\`") + 1);
+  if (found->second.ends_command) {
+    text.erase(text.find_last_not_of(" \t"));
+    text.erase(text.find_last_not_of(" \t") + 1);
+  }
   return text;
 }
 

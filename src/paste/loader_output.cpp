@@ -26,9 +26,9 @@ void note_variable(Notes& notes, std::string_view name, std::string_view value) 
 
 // A row of `module list`, or the operands of a command that loads them.
 void note_modules(Notes& notes, const Groups& it) {
-  const auto modules = words(it[1]);
-  if (is_one_of(modules[0], "unload", "del", "rm", "spider", "av", "avail", "show", "help", "whatis")) return;
-  for (const auto module : modules) {
+  const auto verb = before(trim(it[1]), " ");
+  if (is_one_of(verb, "unload", "del", "rm", "spider", "av", "avail", "show", "help", "whatis")) return;
+  for (const auto module : words(it[1])) {
     const auto name = lower(before(module, "/"));
     const auto version = Version::parse(after(module, "/"));
     if (!is_one_of(name, "cuda", "cudatoolkit", "cudnn") || !version || version->size() < 2) continue;

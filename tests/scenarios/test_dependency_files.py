@@ -16,6 +16,7 @@ VOLTA = ("--driver", "580.65.06", "--gpu", "V100")
 INDEX = "https://download.pytorch.org/whl"
 UV = '[project]\nname = "demo"\nversion = "0"\ndependencies = [{}]\n'
 POETRY = '[tool.poetry.dependencies]\npython = "^3.11"\n{}\n'
+GROUPS = '[dependency-groups]\ntrain-gpu = ["torch"]\n'
 PIXI = """[workspace]
 channels = ["conda-forge"]
 platforms = ["linux-64"]
@@ -53,6 +54,13 @@ FAULTS = {
     "no plugin": (requirements("jax==0.6.2"), OLD, "cpu-only-build"),
     "index for the CPU": (requirements(f"--index-url {INDEX}/cpu", "torch==2.8.0"), OLD, "cpu-only-build"),
     "extra index loses": (requirements(f"--extra-index-url {INDEX}/cu121", "torch"), OLD, "driver-too-old"),
+    "the usual index comes back": (
+        requirements(
+            f"--index-url {INDEX}/cu121", "--extra-index-url https://mirror.example/simple", "torch"
+        ),
+        OLD,
+        "driver-too-old",
+    ),
     "windows": (requirements("torch==2.8.0"), (*OLD, "--platform", "windows"), "cpu-only-build"),
     "no wheel": (requirements("torch==2.1.2"), (*OLD, "--python", "3.13"), "package-skew"),
     "twins": (requirements("torch==2.12.0", "jax[cuda12]==0.6.2"), NEW, "package-conflict"),
@@ -76,6 +84,24 @@ FAULTS = {
             "pyproject.toml": UV.format('\n  "torch",\n')
             + '[tool.uv.sources]\ntorch = { index = "pt-cu130" }\n'
             + f'[[tool.uv.index]]\nname = "pt-cu130"\nurl = "{INDEX}/cu130"\nexplicit = true\n'
+        },
+        OLD,
+        "driver-too-old",
+    ),
+    "an included group": (
+        {"pyproject.toml": UV.format("") + GROUPS + 'dev = [{ include-group = "Train_GPU" }]\n'},
+        OLD,
+        "driver-too-old",
+    ),
+    "all groups": (
+        {"pyproject.toml": UV.format("") + GROUPS + '[tool.uv]\ndefault-groups = "all"\n'},
+        OLD,
+        "driver-too-old",
+    ),
+    "poetry's extra": (
+        {
+            "pyproject.toml": POETRY.format('Torch = { version = "*", optional = true }')
+            + '[tool.poetry.extras]\ngpu = ["Torch"]\n'
         },
         OLD,
         "driver-too-old",
@@ -257,6 +283,7 @@ def test_this_machine_is_the_one_that_is_judged_for(machine):
     ("files", "arguments", "says"),
     [
         ({"pyproject.toml": "[project]\nname = demo\n"}, [], "pyproject.toml:2: it is not valid TOML"),
+        ({"pyproject.toml": "é = 1\n"}, [], "saw 'é'"),
         ({"environment.yml": "dependencies:\n  - [a\n"}, [], "it is not valid YAML"),
         ({"environment.yml": "name: demo\n"}, [], "no list of dependencies"),
         ({"uv.lock": ""}, [], "cut short"),
@@ -288,3 +315,52 @@ def test_what_is_posted_holds_only_what_changes_on_a_line(project):
     for form in ("--markdown", "--html"):
         text = project.run("requirements.txt", form, *OLD).stdout
         assert "jax[cuda12]==0.6.2" in text and "hunter2" not in text
+
+
+def test_toml_keeps_its_letters_beyond_ascii(project):
+    text = UV.format("\"jax==0.6.2 ; os_name != 'é'\", 'tqdm'") + '"clé" = """a\\\n  école"""\n'
+    project.write({"pyproject.toml": text + '[tool.cuwhy]\nname = "Zürich 🙂"\ndriver = "550.54.15"\n'})
+    report = project.check("pyproject.toml")
+    assert report["file"]["machines"] == ["Zürich 🙂"]
+    project.make(report["plans"][0])
+    assert tomllib.loads(project.read("pyproject.toml"))["project"]["dependencies"] == [
+        "jax[cuda12]==0.6.2 ; os_name != 'é'",
+        "tqdm",
+    ]
+
+
+def test_a_caret_holds_to_the_first_number_that_is_not_zero(project):
+    project.write({"pyproject.toml": POETRY.format('xformers = "^0.0.29"')})
+    assert versions(project.check("pyproject.toml", *OLD))["xformers"].startswith("0.0.29")
+
+
+def test_an_entry_of_a_project_that_is_no_requirement_is_named(project):
+    project.write({"pyproject.toml": UV.format('"tqdm", "torch=2.8.0"')})
+    assert "pyproject.toml:4" in project.check("pyproject.toml", *OLD).unchecked
+
+
+def test_a_file_is_compiled_again_from_all_its_inputs(project):
+    header = "#    uv pip compile pins/a.in pins/b.in --constraint=c.txt -o requirements.txt\n"
+    project.write({"pins/a.in": "tqdm\n", "pins/b.in": "jax==0.6.2\n", "c.txt": "tqdm<5\n"})
+    project.write({"requirements.txt": header + "jax==0.6.2\njaxlib==0.6.2\n"})
+    edit, command = project.check("requirements.txt", *OLD)["plans"][0]["actions"]
+    assert edit["file"] == f"{project.folder}/pins/b.in"
+    assert command["text"].replace(f"{project.folder}/", "") == (
+        "uv pip compile pins/a.in pins/b.in -c c.txt -o requirements.txt"
+    )
+
+
+@pytest.mark.parametrize("extras", ["k8s", "cpu,k8s"])
+def test_a_changed_line_keeps_the_extras_that_choose_no_build(project, extras):
+    project.write(requirements(f"jax[{extras}]==0.6.2"))
+    (edit,) = project.check("requirements.txt", *OLD)["plans"][0]["actions"]
+    assert edit["text"] == "jax[cuda12,k8s]==0.6.2"
+
+
+def test_pixis_lock_counts_only_while_its_records_meet_the_project(project):
+    project.write({"pixi.toml": PIXI.format('pytorch = "*"')} | sample("pixi.lock"))
+    report = project.check("pixi.toml", *OLD)
+    assert (report.cause, report.first["confidence"]) == ("cpu-only-build", "certain")
+    project.make(report["plans"][0])
+    assert project.check("pixi.toml", *OLD).errors == []
+    assert project.check("pixi.lock", *OLD).cause == "cpu-only-build"

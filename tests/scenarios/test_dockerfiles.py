@@ -125,3 +125,84 @@ def test_env_gives_a_build_argument_and_the_images_secrets_stay_out(project):
     assert versions(project.check("Dockerfile", *NEW))["torch"] == "2.8.0"
     assert versions(project.check("Dockerfile", *NEW, "--env", "V=2.9.1"))["torch"] == "2.9.1"
     assert "hunter2" not in project.run("Dockerfile", "--json").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pip install -qr requirements.txt",
+        "pip install -Uqrrequirements.txt",
+        "pip --timeout 100 install --exists-action w timm",
+        "uv -q pip install --python-version 3.12 timm",
+        "uv pip sync --system requirements.txt",
+        "pip-sync -q requirements.txt",
+    ],
+)
+def test_an_installers_options_are_told_from_what_it_installs(project, command):
+    project.write({"Dockerfile": f"FROM python:3.12\nCOPY . .\nRUN {command}\n"} | CONTEXT)
+    report = project.check("Dockerfile", *OLD)
+    assert report.cause == "driver-too-old"
+    assert not {"Dockerfile:3", "w", "3-12", "requirements-txt"} & set(report.unchecked)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat list | xargs -n 1 pip install",
+        "sudo -u me pip install torch",
+        "python -u -m pip install torch",
+        "uv --directory app pip install torch",
+    ],
+)
+def test_pip_behind_a_launcher_that_is_not_followed_is_named(project, command):
+    project.write({"Dockerfile": f"FROM python:3.12\nRUN {command}\nRUN echo pip install it\n"})
+    unchecked = project.check("Dockerfile", *OLD).unchecked
+    assert "Dockerfile:2" in unchecked and "Dockerfile:3" not in unchecked
+
+
+UV_GROUPS = {
+    "pyproject.toml": '[project]\nname = "demo"\n[dependency-groups]\ndev = ["torch"]\ntrain = ["jax"]\n',
+    "uv.lock": """version = 1
+package = [
+  { name = "demo", source = { virtual = "." }, dev-dependencies = GROUPS },
+  { name = "torch", version = "2.8.0" },
+  { name = "jax", version = "0.6.2" },
+]
+""".replace("GROUPS", '{ dev = [{ name = "torch" }], train = [{ name = "jax" }] }'),
+}
+POETRY_GROUPS = {
+    "pyproject.toml": '[tool.poetry.group]\ndev.dependencies.torch = "*"\ntrain.dependencies.jax = "*"\n'
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "installed"),
+    [
+        ("uv sync --frozen", {"torch"}),
+        ("uv sync --frozen --no-dev", set()),
+        ("uv sync --frozen --no-default-groups --group train", {"jax"}),
+        ("uv sync --frozen --all-groups --no-group dev", {"jax"}),
+        ("poetry install --only main", set()),
+        ("poetry install --only=main,train", {"jax"}),
+        ("poetry install --without train", {"torch"}),
+    ],
+)
+def test_only_the_groups_that_a_command_chooses_are_installed(project, command, installed):
+    project.write(UV_GROUPS if command.startswith("uv") else POETRY_GROUPS)
+    project.write({"Dockerfile": f"FROM python:3.12\nCOPY . .\nRUN {command}\n"})
+    report = project.check("Dockerfile", *NEW)
+    assert set(versions(report)) & {"torch", "jax"} == installed and "Dockerfile:3" not in report.unchecked
+
+
+def test_another_tag_keeps_a_system_that_the_catalog_does_not_know(project):
+    project.write({"Dockerfile": FAULTS["no nvcc"][0].replace("ubuntu22.04", "opensuse15")})
+    (edit,) = project.check("Dockerfile", *OLD)["plans"][0]["actions"]
+    assert edit["text"] == "FROM nvidia/cuda:12.4.1-devel-opensuse15"
+
+
+@pytest.mark.parametrize("after", ["USER me\n", 'CMD ["python"]\n'])
+def test_a_command_that_loses_its_last_line_does_not_run_into_the_next(project, after):
+    start = "FROM python:3.12\nRUN pip install \\\n  torch==2.8.0"
+    project.write({"Dockerfile": start + " \\\n  # kernels\n  triton==3.1.0\n" + after})
+    project.make(project.check("Dockerfile", *OLD)["plans"][0])
+    assert project.read("Dockerfile") == start + "\n  # kernels\n" + after

@@ -189,8 +189,12 @@ std::string listing(const std::vector<Candidate>& candidates) {
 
 Result<Manifest> choose(std::vector<Candidate> candidates, const Choice& choice) {
   const auto all = listing(candidates);
-  std::erase_if(candidates,
-                [&](const Candidate& it) { return !choice.tag.empty() && !it.has_tag(choice.tag); });
+  // A whole tag is not also taken for the end of a longer one.
+  const auto has_whole_tag = [&](const Candidate& it) { return has(it.tags, choice.tag); };
+  const bool is_whole = any_where(candidates, has_whole_tag);
+  std::erase_if(candidates, [&](const Candidate& it) {
+    return !choice.tag.empty() && !(is_whole ? has_whole_tag(it) : it.has_tag(choice.tag));
+  });
   if (candidates.empty()) return fail(format("it has no image with the tag {}; it has {}", choice.tag, all));
   const auto& first = candidates[0].manifest.config.platform;
   const bool has_several_platforms =

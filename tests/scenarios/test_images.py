@@ -115,6 +115,13 @@ def test_a_tag_chooses_among_several_images(builder):
     assert "no image with the tag ugly" in cuwhy(f"{layout}:ugly").stderr
 
 
+def test_a_tag_that_ends_another_can_be_chosen(builder):
+    healthy(builder.env)
+    builder.layout("train")
+    layout = builder.layout("team/train", CUDA_VISIBLE_DEVICES="-1").folder
+    assert [check(f"{layout}:{tag}").errors for tag in ("train", "team/train")] == [[], ["gpu-hidden"]]
+
+
 def test_a_platform_chooses_among_those_of_an_index(builder):
     healthy(builder.env)
     builder.layout("amd64")

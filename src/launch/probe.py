@@ -1,18 +1,23 @@
 """One step of `cuwhy probe`, run by the target's own Python: FRAMEWORK STEP [LIBRARY...].
 
-It ends normally if the step passes, and with status 77 if the framework has no such step.
+It ends normally if the step passes, and with status 77 if the step cannot be done with this framework.
 It must run on every Python 3 that a framework has had.
 """
 
 import contextlib
 import ctypes
-import importlib
+import importlib.util
 import os
 import sys
 from typing import Any, Callable, Dict, List
 
 SKIPPED = 77
+LOAD_WITH_ALTERED_SEARCH_PATH = 8
 
+# From cuDNN's headers.
+TENSOR_DESCRIPTOR = 17
+BYTE_ALIGNMENT, DATA_TYPE, DIMENSIONS, STRIDES, UNIQUE_ID = 900, 901, 902, 903, 906
+TYPE_DATA_TYPE, TYPE_INT64 = 1, 3
 
 DRIVER_ERRORS = {
     2: "OUT_OF_MEMORY",
@@ -47,7 +52,7 @@ def open_library(name: str) -> Any:
     """On Windows as native code would, looking on PATH, and else as Python would."""
     if os.name == "nt" and sys.version_info >= (3, 8):
         with contextlib.suppress(OSError):
-            return ctypes.CDLL(name, winmode=8 if os.path.isabs(name) else 0)
+            return ctypes.CDLL(name, winmode=LOAD_WITH_ALTERED_SEARCH_PATH if os.path.isabs(name) else 0)
     return ctypes.CDLL(name)
 
 
@@ -80,13 +85,13 @@ def finalize_descriptor(cudnn: Any) -> None:
     if not hasattr(cudnn, "cudnnBackendCreateDescriptor"):
         return
     tensor, int64, four = ctypes.c_void_p(), ctypes.c_int64, ctypes.c_int64 * 4
-    statuses = [cudnn.cudnnBackendCreateDescriptor(17, ctypes.byref(tensor))]
+    statuses = [cudnn.cudnnBackendCreateDescriptor(TENSOR_DESCRIPTOR, ctypes.byref(tensor))]
     for name, kind, count, value in (
-        (901, 1, 1, ctypes.c_int(0)),
-        (902, 3, 4, four(1, 1, 4, 4)),
-        (903, 3, 4, four(16, 16, 4, 1)),
-        (906, 3, 1, int64(1)),
-        (900, 3, 1, int64(4)),
+        (DATA_TYPE, TYPE_DATA_TYPE, 1, ctypes.c_int(0)),
+        (DIMENSIONS, TYPE_INT64, 4, four(1, 1, 4, 4)),
+        (STRIDES, TYPE_INT64, 4, four(16, 16, 4, 1)),
+        (UNIQUE_ID, TYPE_INT64, 1, int64(1)),
+        (BYTE_ALIGNMENT, TYPE_INT64, 1, int64(4)),
     ):
         statuses.append(cudnn.cudnnBackendSetAttribute(tensor, name, kind, int64(count), ctypes.byref(value)))
     statuses.append(cudnn.cudnnBackendFinalize(tensor))
@@ -159,7 +164,9 @@ def cupy_work(cupy: Any) -> Work:
 
 def compute(framework: str, step: str) -> None:
     makers = {"jax": jax_work, "torch": torch_work, "tensorflow": tensorflow_work, "cupy": cupy_work}
-    work = makers[framework](start(framework)).get(step) if framework in makers else None
+    # PyTorch does not require NumPy, whose results are needed here.
+    can_compare = framework in makers and importlib.util.find_spec("numpy") is not None
+    work = makers[framework](start(framework)).get(step) if can_compare else None
     if work is None:
         sys.exit(SKIPPED)
     numpy: Any = importlib.import_module("numpy")

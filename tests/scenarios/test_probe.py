@@ -53,6 +53,13 @@ def test_everything_passes_on_a_working_gpu(env):
     assert (report.status, steps(report, "failed"), steps(report, "skipped")) == (0, {}, {})
 
 
+def test_without_numpy_the_computing_is_skipped_and_does_not_fail(machine, env):
+    gpu.driver(machine)
+    gpu.computing_torch(env, with_numpy=False)
+    report = machine.report("probe")
+    assert (report.status, list(steps(report, "skipped"))) == (0, COMPUTING)
+
+
 def test_the_grid_shows_that_products_work_and_convolutions_fail(machine, env):
     gpu.driver(machine)
     gpu.computing_torch(env, "raise RuntimeError('cuDNN error: CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED')")

@@ -50,10 +50,11 @@ def lend_numpy(env):
             machine.borrow(f"{machine.glibc.folder}/{name}", path)
 
 
-def computing_torch(env, convolution_fault="pass"):
+def computing_torch(env, convolution_fault="pass", *, with_numpy=True):
     """PyTorch and its wheels. `convolution_fault` is a statement that may raise, or spoil `result`."""
     frameworks.torch(env)
     env.pip_cuda()
-    lend_numpy(env)
+    if with_numpy:
+        lend_numpy(env)
     with env.machine.path(f"{env.site}/torch/__init__.py").open("a") as source:
         source.write(ARITHMETIC.replace("CONVOLUTION_FAULT", convolution_fault))

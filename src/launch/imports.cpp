@@ -3,6 +3,7 @@
 #include "base/lists.hpp"
 #include "base/path.hpp"
 #include "catalog/releases.hpp"
+#include "setting/reader.hpp"
 
 namespace cuwhy {
 namespace {
@@ -37,15 +38,12 @@ std::string without_strings_and_comments(std::string_view source) {
 
 // A job may keep itself to the processor, and then needs none of NVIDIA's libraries.
 bool may_hide_the_gpu(const Variables& variables, std::string_view source) {
-  const bool hides_all = variables.contains("CUDA_VISIBLE_DEVICES") &&
-                         is_one_of(value_of(variables, "CUDA_VISIBLE_DEVICES"), "", "-1");
   const auto small = lower(source);
-  const auto keeps_to_cpu = [&](const std::string& name) {
-    return value_of(variables, name).starts_with("cpu") || small.contains(lower(name));
-  };
-  return hides_all || small.contains("visible_devices") ||
-         any_where(frameworks(),
-                   [&](const FrameworkInfo& it) { return any_where(it.cpu_variables, keeps_to_cpu); });
+  const auto is_named = [&](const std::string& name) { return small.contains(lower(name)); };
+  return any_where(variables, [](const auto& it) { return hides_gpu(it.first, it.second); }) ||
+         small.contains("visible_devices") || any_where(frameworks(), [&](const FrameworkInfo& it) {
+           return any_where(it.cpu_variables, is_named);
+         });
 }
 
 }  // namespace

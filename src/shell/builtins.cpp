@@ -13,29 +13,40 @@ bool has_option(const Call& call, char letter) {
   });
 }
 
+// "/" stays.
+std::string_view without_last_slashes(std::string_view path) {
+  return path.substr(0, std::max<std::size_t>(path.find_last_not_of('/') + 1, 1));
+}
+
 }  // namespace
 
-Status Interpreter::print(std::string_view text) {
+Status Interpreter::print(std::string_view text, std::string_view end) {
   constexpr std::size_t longest_output = 1U << 16U;
-  if (output_ && output_->size() < longest_output) output_->append(text).push_back('\n');
+  if (output_ && output_->size() < longest_output) output_->append(text).append(end);
   return Status::success;
 }
 
 std::optional<Status> Interpreter::run_builtin(const Call& call) {
   const auto& name = call.words[0];
   const auto rest = call.from(1);
-  if (is_one_of(name, "export", "local", "declare", "typeset", "readonly")) return declare(call);
+  if (is_declaration(name)) return declare(call);
   if (const auto array = before(name, "["); name.contains("]=") && is_name(array))
     return compute(format("{}=", array));
   if (name == "printf" && call.words.size() > 2 && call.words[1] == "-v") return compute(call.words[2] + '=');
+  if (name == "let") return compute(join(rest.words, " "));
   if (is_one_of(name, "source", ".")) return source(call);
+  if (name == "eval") return evaluate(join(rest.words, " "));
   if (name == "set") return set_options(call);
+  if (name == "shift") return shift(call);
+  if (name == "unset") return unset(call);
+  if (is_one_of(name, "read", "getopts", "mapfile", "readarray")) return read_input(call);
   if (is_one_of(name, "cd", "pushd", "popd")) return change_folder(call);
   if (is_one_of(name, "test", "["))
     return test(
         std::span(rest.words).first(rest.words.size() - (name == "[" && !rest.words.empty() ? 1 : 0)));
-  if (is_one_of(name, ":", "true", "false", "trap", "alias", "unalias", "shopt", "umask", "ulimit", "hash",
-                "wait", "complete"))
+  if (is_one_of(name, ":", "true", "false", "trap", "alias", "unalias", "shopt", "umask", "ulimit", "wait",
+                "complete") ||
+      (name == "hash" && call.operands().empty()))
     return status_of(name != "false");
   if (is_one_of(name, "return", "exit")) return leave(name == "exit" ? Flow::exited : Flow::returned, call);
   if (is_one_of(name, "break", "continue"))
@@ -46,66 +57,92 @@ std::optional<Status> Interpreter::run_builtin(const Call& call) {
     if (name == "exec") state_.flow = Flow::exited;
     return status;
   }
-  if (name == "eval") {
-    const auto text = join(rest.words, " ");
-    if (is_doubtful(before(trim(text), " ")) && !before(trim(text), " ").contains('='))
-      return lose_track(Doubt::Reason::output);
-    read_text(text);
-    return state_.status;
-  }
-  if (name == "shift") {
-    auto& arguments = state_.arguments;
-    for (auto count = rest.words.empty() ? 1 : leading_number(rest.words[0]).value_or(1);
-         count > 0 && arguments.size() > 1 && !is_doubtful(arguments[1]); --count)
-      arguments.erase(arguments.begin() + 1);
-    return Status::success;
-  }
-  if (!is_one_of(name, "unset", "read", "getopts", "mapfile", "readarray", "let")) return run_printer(call);
+  return run_printer(call);
+}
+
+Status Interpreter::evaluate(const std::string& text) {
+  if (const auto first = before(trim(text), " "); is_doubtful(first) && !first.contains('='))
+    return lose_track(Doubt::Reason::output);
+  read_text(text);
+  return state_.status;
+}
+
+Status Interpreter::shift(const Call& call) {
+  auto& arguments = state_.arguments;
+  for (auto count = call.words.size() == 1 ? 1 : leading_number(call.words[1]).value_or(1);
+       count > 0 && arguments.size() > 1 && !is_doubtful(arguments[1]); --count)
+    arguments.erase(arguments.begin() + 1);
+  return Status::success;
+}
+
+Status Interpreter::unset(const Call& call) {
   for (const auto place : call.operands()) {
-    const std::string variable(before(call.words[place], "="));
-    if (name != "unset") {
-      if (is_name(variable)) state_.set(variable, doubt(Doubt::Reason::value));
+    const auto& name = call.words[place];
+    if (name.contains('[')) {
+      state_.set(std::string(before(name, "[")), doubt(Doubt::Reason::value));
     } else if (has_option(call, 'f')) {
-      state_.functions.erase(variable);
+      state_.functions.erase(name);
     } else {
-      state_.variables.erase(variable);
-      note_change(variable, nullptr);
+      state_.variables.erase(name);
+      note_change(name, nullptr);
     }
   }
-  if (name == "getopts") state_.set("OPTARG", doubt(Doubt::Reason::value));
-  return name == "unset"                                     ? Status::success
-         : name == "getopts" && state_.arguments.size() == 1 ? Status::failure
-                                                             : Status::unknown;
+  return Status::success;
+}
+
+Status Interpreter::read_input(const Call& call) {
+  for (const auto place : call.operands()) {
+    if (is_name(call.words[place])) state_.set(call.words[place], doubt(Doubt::Reason::value));
+  }
+  if (call.words[0] != "getopts") return Status::unknown;
+  state_.set("OPTARG", doubt(Doubt::Reason::value));
+  return state_.arguments.size() == 1 ? Status::failure : Status::unknown;
 }
 
 std::optional<Status> Interpreter::run_printer(const Call& call) {
   const auto name = file_name(call.words[0]);
   const auto operands = call.operands();
   const auto first = operands.empty() ? "" : call.words[operands[0]];
-  if (name == "echo")
-    return print(join(call.from(operands.empty() ? call.words.size() : operands[0]).words, " "));
+  if (name == "echo") return echo(call);
   if (name == "pwd")
     return print(has_option(call, 'P') ? files_.real_path(state_.folder).value_or(state_.folder)
                                        : state_.folder);
   if (name == "uname" && call.words.size() == 1) return print("Linux");
-  if (name == "printf" && operands.size() == 2 && is_one_of(first, "%s", "%s\\n"))
-    return print(call.words[operands[1]]);
+  if (name == "printf" && call.words.size() == 3 && is_one_of(call.words[1], "%s", "%s\\n"))
+    return print(call.words[2], call.words[1] == "%s" ? "" : "\n");
   if (name == "whoami" && !state_.value("USER").empty()) return print(state_.value("USER"));
   if (operands.size() != 1) return std::nullopt;
-  if (is_one_of(name, "which", "command", "type")) {
-    const auto path = find_program(first);
-    if (name != "which" && state_.functions.contains(first)) return print(first);
-    if (path) return print(*path);
-    if (is_doubtful(state_.value("PATH")) || intercept({{first}, {nullptr}})) return std::nullopt;
-    return Status::failure;
-  }
-  if (!is_one_of(name, "dirname", "basename", "realpath") && !(name == "readlink" && has_option(call, 'f')))
-    return std::nullopt;
+  if (is_one_of(name, "which", "command", "type", "hash")) return look_for_command(call, first);
+  const bool resolves =
+      name == "realpath" ? !has_option(call, 's') : name == "readlink" && has_option(call, 'f');
+  if (!resolves && !is_one_of(name, "dirname", "basename")) return std::nullopt;
   if (is_doubtful(first)) return print(first);
-  if (is_one_of(name, "dirname", "basename"))
-    return print(name == "dirname" ? parent(first) : std::string(file_name(first)));
+  if (name == "dirname") return print(parent(without_last_slashes(first)));
+  if (name == "basename") return print(file_name(without_last_slashes(first)));
   const auto real = files_.real_path(path_from_here(first));
   return real ? std::optional(print(*real)) : std::nullopt;
+}
+
+Status Interpreter::echo(const Call& call) {
+  const auto is_option = [](const std::string& it) {
+    return it.size() > 1 && it[0] == '-' && it.find_first_not_of("neE", 1) == std::string::npos;
+  };
+  const auto first = std::find_if_not(call.words.begin() + 1, call.words.end(), is_option);
+  const auto options = join({call.words.begin() + 1, first}, "");
+  const auto text = join({first, call.words.end()}, " ");
+  const bool has_escapes = output_ && options.contains('e') && text.contains('\\');
+  return print(has_escapes ? doubt(Doubt::Reason::output) : text, options.contains('n') ? "" : "\n");
+}
+
+std::optional<Status> Interpreter::look_for_command(const Call& call, const std::string& name) {
+  const auto asker = file_name(call.words[0]);
+  const bool is_function = asker != "which" && state_.functions.contains(name);
+  if (const auto found = is_function ? name : find_program(name)) {
+    if (asker == "type" && has_option(call, 't')) return print(is_function ? "function" : "file");
+    return asker == "hash" ? Status::success : print(*found);
+  }
+  if (is_doubtful(name + state_.value("PATH")) || intercept({{name}, {nullptr}})) return std::nullopt;
+  return Status::failure;
 }
 
 Status Interpreter::declare(const Call& call) {
@@ -125,11 +162,11 @@ Status Interpreter::declare(const Call& call) {
     if (is_doubtful(name)) return lose_track(Doubt::Reason::output);
     if (!is_export && call.words[0] != "readonly" && !has_option(call, 'g') && !locals_.empty())
       save(locals_.back(), name);
-    if (const auto* word = call.sources[place]; word != nullptr && !word->assignment().empty()) {
+    const auto* word = call.sources[place];
+    if (word != nullptr && word->is_array) {
       assign(*word, exports);
     } else if (text.contains('=')) {
-      state_.set(name, std::string(after(text, "=")));
-      note_change(name, nullptr);
+      assign_text(text, word != nullptr && !word->assignment().empty() ? word : nullptr);
     }
     if (exports || is_export) state_.variables[name].is_exported = exports;
   }
@@ -196,8 +233,9 @@ Status Interpreter::change_folder(const Call& call) {
 Status Interpreter::leave(Flow flow, const Call& call) {
   state_.flow = flow;
   if (flow < Flow::returned) return Status::success;
-  if (call.words.size() == 1) return Status::unknown;
-  return is_doubtful(call.words[1]) ? Status::unknown : status_of(call.words[1] == "0");
+  if (call.words.size() == 1) return state_.status;
+  // `$?` gives every failure as 1, so any other is left open.
+  return is_one_of(call.words[1], "0", "1") ? status_of(call.words[1] == "0") : Status::unknown;
 }
 
 }  // namespace cuwhy::shell

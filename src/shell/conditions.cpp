@@ -11,8 +11,8 @@ constexpr std::size_t longest_test = 64;
 Status compare(const std::string& left, std::string_view operation, const std::string& right) {
   if (is_doubtful(left + right)) return Status::unknown;
   if (is_one_of(operation, "=", "==", "!=")) return status_of((left == right) == (operation != "!="));
-  const auto one = leading_number(left);
-  const auto other = leading_number(right);
+  const auto one = whole_number(trim(left));
+  const auto other = whole_number(trim(right));
   if (!one || !other) return Status::unknown;
   const auto holding = *one < *other ? "-lt -le -ne" : *one > *other ? "-gt -ge -ne" : "-eq -le -ge";
   return is_one_of(operation, "-lt", "-le", "-gt", "-ge", "-eq", "-ne")

@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t longest_value = 1U << 16U;
 constexpr std::size_t most_fields = 4096;
 constexpr std::size_t most_from_braces = 64;
+constexpr std::ptrdiff_t most_wild_names = 2;
 constexpr std::size_t longest_to_rewrite = 1024;
 
 // {a,b} and {0..3}.
@@ -41,6 +42,46 @@ Strings with_braces_expanded(const std::string& text, std::size_t room) {
   return all;
 }
 
+// Sorted, and relative if the pattern is.
+Strings matching_paths(const FileSystem& files, const std::string& folder, std::string_view pattern) {
+  Strings paths = {""};
+  const auto steps = split(pattern, "/");
+  for (const auto& step : steps) {
+    const auto* slash = &step == &steps.back() ? "" : "/";
+    Strings longer;
+    for (const auto& path : paths) {
+      if (!has_wildcard(step)) {
+        longer.push_back(format("{}{}{}", path, step, slash));
+        continue;
+      }
+      for (const auto& name : files.list(join_path(folder, path)).value_or(Strings{})) {
+        if (name.starts_with('.') == step.starts_with('.') && matches(step, name) &&
+            longer.size() < most_fields)
+          longer.push_back(path + name + slash);
+      }
+    }
+    paths = std::move(longer);
+  }
+  std::erase_if(paths, [&](const std::string& it) {
+    return it.ends_with('/') ? !files.is_directory(join_path(folder, it))
+                             : !files.exists(join_path(folder, it));
+  });
+  return paths;
+}
+
+bool changes_by_itself(std::string_view name) {
+  return is_one_of(name, "$", "!", "RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID");
+}
+bool is_given_by_shell(std::string_view name) {
+  return is_one_of(name, "BASHPID", "BASH_REMATCH", "BASH_VERSINFO", "FUNCNAME", "HOSTTYPE", "MACHTYPE",
+                   "OPTIND", "PIPESTATUS", "REPLY");
+}
+
+bool takes_all_elements(const Part& part) {
+  return part.subscript.empty() ? is_one_of(part.text, "@", "*")
+                                : is_one_of(part.subscript[0].plain(), "@", "*");
+}
+
 }  // namespace
 
 struct Interpreter::Fields {
@@ -51,12 +92,12 @@ struct Interpreter::Fields {
   Strings done;
   std::string current;
   bool is_begun = false;
-  bool has_wildcard = false;
+  bool may_name_files = false;
 
   void add(std::string_view text, bool is_quoted) {
     current += mode == Mode::pattern && is_quoted ? as_pattern(text) : std::string(text);
     is_begun = is_begun || is_quoted || !text.empty();
-    has_wildcard = has_wildcard || (!is_quoted && text.contains('*'));
+    may_name_files = may_name_files || (!is_quoted && text.find_first_of("*?[") != std::string_view::npos);
   }
 
   void add_value(std::string_view text, bool is_quoted) {
@@ -87,12 +128,7 @@ Call Interpreter::expand(std::span<const Word> words) {
       append(fields.done, with_braces_expanded(field, most_from_braces));
     const auto* source = &word;
     for (const auto& field : fields.done) {
-      auto found = fields.has_wildcard && std::ranges::count(field, '*') < 3 && !is_doubtful(field)
-                       ? files_.glob(is_absolute(field) ? "/" : state_.folder,
-                                     is_absolute(field) ? field.substr(1) : field)
-                       : Strings{};
-      if (found.empty()) found = {field};
-      for (auto& it : found) {
+      for (auto& it : fields.may_name_files ? expand_file_names(field) : Strings{field}) {
         if (call.words.size() >= most_fields) break;
         call.words.push_back(std::move(it));
         call.sources.push_back(std::exchange(source, nullptr));
@@ -100,6 +136,14 @@ Call Interpreter::expand(std::span<const Word> words) {
     }
   }
   return call;
+}
+
+Strings Interpreter::expand_file_names(const std::string& field) {
+  if (is_doubtful(field) || !has_wildcard(field)) return {field};
+  if (std::ranges::count_if(words(field, "/"), has_wildcard) > most_wild_names)
+    return {doubt(Doubt::Reason::length)};
+  auto paths = matching_paths(files_, state_.folder, field);
+  return paths.empty() ? Strings{field} : paths;
 }
 
 std::string Interpreter::expand_whole(const Word& word) {
@@ -118,29 +162,41 @@ std::string Interpreter::expand_elsewhere(const Word& word) {
 std::string Interpreter::expand_pattern(const Word& word) {
   Fields fields{Fields::Mode::pattern};
   expand_parts(word, fields);
-  return fields.current;
+  // Classes such as [[:space:]] are not known.
+  return after(fields.current, "[:").contains(":]]") ? doubt(Doubt::Reason::value) : fields.current;
+}
+
+void Interpreter::expand_text(const Word& word, const Part& part, Fields& fields) {
+  const std::string_view text = part.text;
+  if (part.is_quoted) return fields.add(text, true);
+  const bool is_assignment = !word.assignment().empty();
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_first =
+        i == 0 ? &part == word.parts.data() : is_assignment && is_one_of(text[i - 1], '=', ':');
+    if (is_first && text[i] == '~') {
+      const auto user = text.substr(i + 1, text.find_first_of("/:", i) - i - 1);
+      if (user.empty() || is_letter(user[0])) {
+        fields.add(
+            user.empty() || user == state_.value("USER") ? state_.value("HOME") : doubt(Doubt::Reason::value),
+            true);
+        i += user.size();
+        continue;
+      }
+    }
+    fields.add(text.substr(i, 1), false);
+  }
 }
 
 void Interpreter::expand_parts(const Word& word, Fields& fields) {
-  const bool is_assignment = !word.assignment().empty();
   for (const auto& part : word.parts) {
     if (fields.current.size() > longest_value || fields.done.size() > most_fields)
       return fields.add(doubt(Doubt::Reason::length), true);
-    if (part.kind == Part::Kind::parameter) {
-      expand_parameter(part, fields);
-    } else if (part.kind != Part::Kind::text) {
-      fields.add_value(
-          part.kind == Part::Kind::command ? output_of(part.body[0]) : doubt(Doubt::Reason::output),
-          part.is_quoted);
-    } else {
-      const auto& text = part.text;
-      for (std::size_t i = 0; i < text.size() || i == 0; ++i) {
-        const bool is_first =
-            i == 0 ? &part == word.parts.data() : is_assignment && is_one_of(text[i - 1], '=', ':');
-        const bool is_home = !part.is_quoted && is_first && text[i] == '~' &&
-                             (i + 1 == text.size() || is_one_of(text[i + 1], '/', ':'));
-        fields.add(is_home ? state_.value("HOME") : text.substr(i, 1), part.is_quoted || is_home);
-      }
+    switch (part.kind) {
+      case Part::Kind::text: expand_text(word, part, fields); break;
+      case Part::Kind::parameter: expand_parameter(part, fields); break;
+      case Part::Kind::command: fields.add_value(output_of(part.body[0]), part.is_quoted); break;
+      case Part::Kind::arithmetic: compute(part.text); [[fallthrough]];
+      case Part::Kind::computed: fields.add_value(doubt(Doubt::Reason::output), part.is_quoted); break;
     }
   }
   work_ += fields.current.size() + fields.done.size();
@@ -156,7 +212,9 @@ std::string Interpreter::output_of(const Node& node) {
 
 std::optional<Strings> Interpreter::look_up(const Part& part) {
   const auto& arguments = state_.arguments;
-  const auto name = part.operation == "indirect" ? state_.value(part.text) : part.text;
+  // With an array, the same sign asks for its keys.
+  const bool is_indirect = part.operation == "indirect" && !takes_all_elements(part);
+  const auto name = is_indirect ? state_.value(part.text) : part.text;
   const auto unknown = [&] { return Strings{doubt(Doubt::Reason::value)}; };
   const auto last_known = std::ranges::find_if(arguments, is_doubtful) - arguments.begin();
   const bool knows_count = std::cmp_equal(last_known, arguments.size());
@@ -173,19 +231,42 @@ std::optional<Strings> Interpreter::look_up(const Part& part) {
   }
   if (name == "PWD") return Strings{state_.folder};
   if (name == "BASH_SOURCE") return Strings{place().file};
-  if (is_one_of(name, "$", "!", "RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID")) return unknown();
+  if (changes_by_itself(name)) return unknown();
   const auto found = state_.variables.find(name);
-  if (found == state_.variables.end() || found->second.values.empty())
-    return value_there(name).transform([](const std::string& it) { return Strings{it}; });
-  const auto& values = found->second.values;
-  const auto subscript = part.subscript.empty() ? "0" : part.subscript[0].plain();
-  if (is_one_of(subscript, "@", "*")) return values;
-  const auto all = values;
-  const auto index = leading_number(part.subscript.empty() ? "0" : expand_whole(part.subscript[0]));
-  if (!index || (*index != 0 && any_where(all, is_doubtful))) return unknown();
-  return *index >= 0 && std::cmp_less(*index, all.size())
-             ? std::optional(Strings{all[static_cast<std::size_t>(*index)]})
-             : std::nullopt;
+  if (found != state_.variables.end() && !found->second.values.empty())
+    return elements_of(part, found->second.values);
+  if (is_given_by_shell(name)) return unknown();
+  return value_there(name).transform([](const std::string& it) { return Strings{it}; });
+}
+
+// Those that the subscript chooses, or their keys.
+std::optional<Strings> Interpreter::elements_of(const Part& part, Strings values) {
+  const bool knows_places = !any_where(values, is_doubtful);
+  if (takes_all_elements(part)) {
+    if (part.operation != "indirect") return values;
+    if (!knows_places) return Strings{doubt(Doubt::Reason::value)};
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::to_string(i);
+    return values;
+  }
+  const auto index = whole_number(part.subscript.empty() ? "0" : expand_whole(part.subscript[0]));
+  if (!index || (*index != 0 && !knows_places)) return Strings{doubt(Doubt::Reason::value)};
+  if (std::cmp_greater_equal(*index, values.size())) return std::nullopt;
+  return Strings{values[static_cast<std::size_t>(*index)]};
+}
+
+// ${name#pattern} and its kin.
+void Interpreter::rewrite(const Part& part, Strings& values) {
+  const auto pattern = expand_pattern(part.operands[0]);
+  const auto replacement = part.operands.size() > 1 ? expand_whole(part.operands[1]) : "";
+  const bool replaces = part.operation[0] == '/';
+  const bool is_anchored = replaces && (pattern.starts_with('#') || pattern.starts_with('%'));
+  for (auto& value : values) {
+    const bool is_plain = !is_anchored && !is_doubtful(value + pattern) &&
+                          value.size() + pattern.size() + replacement.size() < longest_to_rewrite;
+    work_ += is_plain ? value.size() * value.size() / (replaces ? 1 : 4) : 0;
+    value = is_plain && !is_spent() ? without_match(value, part.operation, pattern, replacement)
+                                    : doubt(Doubt::Reason::value);
+  }
 }
 
 void Interpreter::expand_parameter(const Part& part, Fields& fields) {
@@ -195,7 +276,9 @@ void Interpreter::expand_parameter(const Part& part, Fields& fields) {
   const bool is_list = part.text == "@" || (!part.subscript.empty() && part.subscript[0].plain() == "@");
   const bool is_there = values && (!operation.starts_with(':') || !whole.empty());
   if (operation == "length") {
-    values = {is_doubtful(whole) ? whole : std::to_string(is_list && values ? values->size() : whole.size())};
+    values = {is_doubtful(whole)
+                  ? whole
+                  : std::to_string(takes_all_elements(part) && values ? values->size() : whole.size())};
   } else if (operation.ends_with('+') ? is_there : operation.ends_with('-') && !is_there) {
     if (part.is_quoted) fields.add("", true);
     return expand_parts(part.operands[0], fields);
@@ -206,16 +289,7 @@ void Interpreter::expand_parameter(const Part& part, Fields& fields) {
     state_.set(part.text, values->front());
     note_change(part.text, nullptr);
   } else if (operation.find_first_of("#%/") != std::string_view::npos && values) {
-    const auto pattern = expand_pattern(part.operands[0]);
-    const auto replacement = part.operands.size() > 1 ? expand_whole(part.operands[1]) : "";
-    for (auto& value : *values) {
-      const bool is_plain = !is_doubtful(value + pattern) &&
-                            value.size() + pattern.size() + replacement.size() < longest_to_rewrite &&
-                            !(operation[0] == '/' && (pattern.starts_with('#') || pattern.starts_with('%')));
-      work_ += is_plain ? value.size() * value.size() * (operation[0] == '/' ? 4 : 1) / 4 : 0;
-      value = is_plain && !is_spent() ? without_match(value, operation, pattern, replacement)
-                                      : doubt(Doubt::Reason::value);
-    }
+    rewrite(part, *values);
   }
   // The script would end here, unless the variable is set where it runs.
   if (!values && operation.empty() && state_.refuses_unset && is_search_path(part.text))

@@ -16,11 +16,21 @@ constexpr std::size_t work_of_command = 200;
 constexpr std::size_t work_of_variable = 20;
 constexpr int deepest_run = 200;
 
-bool is_declaration(std::string_view name) {
-  return is_one_of(name, "export", "local", "declare", "typeset", "readonly");
+// Its status is that of a command with nothing but assignments.
+bool has_substitution(const Word& word) {
+  return any_where(word.parts, [](const Part& it) { return it.kind == Part::Kind::command; });
+}
+
+// As in `([key]=value)`.
+bool has_key(const Word& element) {
+  return !element.parts.empty() && !element.parts[0].is_quoted && element.parts[0].text.starts_with('[');
 }
 
 }  // namespace
+
+bool is_declaration(std::string_view name) {
+  return is_one_of(name, "export", "local", "declare", "typeset", "readonly");
+}
 
 Status status_of(bool holds) {
   return holds ? Status::success : Status::failure;
@@ -177,7 +187,7 @@ Status Interpreter::compute(std::string_view expression) {
       expression.contains("++") || expression.contains("--") ||
       replace_all(replace_all(replace_all(replace_all(expression, "==", ""), "!=", ""), "<=", ""), ">=", "")
           .contains('=');
-  for (const auto name : assigns ? words(expression, " \t\n()+-*/%<>=!&|;,$") : words("")) {
+  for (const auto name : assigns ? words(expression, " \t\n()+-*/%<>=!&|;,") : words("")) {
     if (is_name(name)) state_.set(std::string(name), doubt(Reason::output));
   }
   return Status::unknown;
@@ -286,17 +296,22 @@ void Interpreter::restore(const Saved& saved) {
 void Interpreter::assign(const Word& word, bool is_exported) {
   const auto start = word.assignment();
   const std::string name(trim(start, "+="));
-  const bool appends = start.ends_with("+=");
   if (word.is_array) {
-    auto values = appends ? state_.variables[name].values : Strings{};
-    append(values, expand(word.elements).words);
+    auto values = start.ends_with("+=") ? state_.variables[name].values : Strings{};
+    append(values,
+           any_where(word.elements, has_key) ? Strings{doubt(Reason::value)} : expand(word.elements).words);
     state_.variables[name].values = std::move(values);
     return;
   }
-  const auto value = expand_whole(word).substr(start.size());
-  state_.set(name, appends ? state_.value(name) + value : value);
+  assign_text(expand_whole(word), &word);
   if (is_exported) state_.variables[name].is_exported = true;
-  note_change(name, &word);
+}
+
+void Interpreter::assign_text(std::string_view assignment, const Word* word) {
+  const auto start = before(assignment, "=");
+  const std::string name(trim(start, "+"));
+  state_.set(name, (start.ends_with('+') ? state_.value(name) : "").append(after(assignment, "=")));
+  note_change(name, word);
 }
 
 void Interpreter::run_simple(const Node& node) {
@@ -304,16 +319,16 @@ void Interpreter::run_simple(const Node& node) {
       std::ranges::find_if(node.words, [](const Word& it) { return it.assignment().empty(); });
   const std::span assignments(node.words.begin(), command);
   Call call;
-  // A declaration's assignments are neither split nor expanded ahead of it.
+  // A declaration's assignments are not split. All are expanded before any is made, but for arrays.
   for (const auto& word : std::span(command, node.words.end())) {
-    const bool waits = is_declaration(command->plain()) && !word.assignment().empty();
-    auto more = waits ? Call{{std::string(word.assignment())}, {&word}} : expand({&word, 1});
+    const bool is_declared = is_declaration(command->plain()) && !word.assignment().empty();
+    auto more = is_declared ? Call{{expand_whole(word)}, {&word}} : expand({&word, 1});
     append(call.words, std::move(more.words));
     append(call.sources, std::move(more.sources));
   }
-  state_.status = Status::success;
   if (call.words.empty()) {
     for (const auto& word : assignments) assign(word, false);
+    if (!any_where(node.words, has_substitution)) state_.status = Status::success;
   } else if (assignments.empty()) {
     run_command(call, node.redirects_output);
   } else {

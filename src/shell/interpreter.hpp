@@ -96,7 +96,7 @@ class Interpreter {
   Status in_subshell(const std::function<void()>& work);
   // What `local` and `declare` set in it is put back.
   void in_function(const std::function<void()>& work);
-  Status print(std::string_view text);
+  Status print(std::string_view text, std::string_view end = "\n");
   std::string path_from_here(std::string_view path) const;
   std::optional<std::string> find_program(std::string_view name) const;
 
@@ -131,20 +131,32 @@ class Interpreter {
   void up_to(Flow end, const std::function<void()>& work);
   Status call_function(Function function, const Call& call);
   void assign(const Word& word, bool is_exported);
+  // NAME=VALUE or NAME+=VALUE, which has been expanded.
+  void assign_text(std::string_view assignment, const Word* word);
   void restore(const Saved& saved);
   void save(Saved& saved, const std::string& name) const;
 
   // expansion.cpp
   Call expand(std::span<const Word> words);
   std::string expand_pattern(const Word& word);
+  Strings expand_file_names(const std::string& field);
+  void expand_text(const Word& word, const Part& part, Fields& fields);
   void expand_parts(const Word& word, Fields& fields);
+  void rewrite(const Part& part, Strings& values);
   void expand_parameter(const Part& part, Fields& fields);
   std::optional<Strings> look_up(const Part& part);
+  std::optional<Strings> elements_of(const Part& part, Strings values);
   std::string output_of(const Node& node);
 
   // builtins.cpp
   std::optional<Status> run_builtin(const Call& call);
   std::optional<Status> run_printer(const Call& call);
+  std::optional<Status> look_for_command(const Call& call, const std::string& name);
+  Status echo(const Call& call);
+  Status evaluate(const std::string& text);
+  Status shift(const Call& call);
+  Status unset(const Call& call);
+  Status read_input(const Call& call);
   Status declare(const Call& call);
   Status source(const Call& call);
   Status set_options(const Call& call);
@@ -163,6 +175,7 @@ class Interpreter {
   std::size_t work_ = 0;
 };
 
+bool is_declaration(std::string_view name);
 Status status_of(bool holds);
 Status negated(Status status);
 

@@ -22,6 +22,10 @@ std::size_t first_element_taking(std::string_view pattern, char c) {
 
 }  // namespace
 
+bool has_wildcard(std::string_view text) {
+  return text.contains('*') || text.contains('?') || after(text, "[").contains(']');
+}
+
 bool matches(std::string_view pattern, std::string_view text) {
   std::optional<std::pair<std::string_view, std::string_view>> after_star;
   while (!text.empty() || pattern.starts_with('*')) {

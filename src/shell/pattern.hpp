@@ -5,6 +5,7 @@
 
 namespace cuwhy::shell {
 
+bool has_wildcard(std::string_view text);
 bool matches(std::string_view pattern, std::string_view text);
 std::string as_pattern(std::string_view text);
 

@@ -48,6 +48,10 @@ std::string without_mark_bytes(std::string text) {
   return text;
 }
 
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  return std::ranges::all_of(text, is_digit) ? leading_number(text) : std::nullopt;
+}
+
 bool is_search_path(std::string_view name) {
   return name.ends_with("PATH") || name == "LD_PRELOAD";
 }

@@ -17,6 +17,9 @@ std::string_view after_doubts(std::string_view text);
 // So that no file can forge one.
 std::string without_mark_bytes(std::string text);
 
+// Nothing unless all of the text is its digits.
+std::optional<std::int64_t> whole_number(std::string_view text);
+
 // Whether its value is a list of folders or files.
 bool is_search_path(std::string_view name);
 

@@ -16,11 +16,11 @@ struct Word;
 struct Node;
 
 struct Part {
-  enum class Kind { text, parameter, command, computed };
+  enum class Kind { text, parameter, command, arithmetic, computed };
 
   Kind kind = Kind::text;
   bool is_quoted = false;
-  std::string text;       // or a parameter's name
+  std::string text;       // or a parameter's name, or an expression
   std::string operation;  // ":-", "##", "/"
   std::vector<Word> subscript, operands;
   std::vector<Node> body;

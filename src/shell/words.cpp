@@ -124,8 +124,14 @@ void WordReader::read_until(Word& word, std::string_view ends, bool is_quoted) {
 
 void WordReader::read_dollar(Word& word, bool is_quoted) {
   if (take("((")) {
+    const auto start = at_;
     skip_parentheses(2);
-    word.parts.push_back({Part::Kind::computed, is_quoted});
+    word.parts.push_back({Part::Kind::arithmetic, is_quoted, std::string(text_.substr(start, at_ - start))});
+  } else if (take("[")) {
+    const auto expression = before(text_.substr(at_), "]");
+    word.parts.push_back({Part::Kind::arithmetic, is_quoted, std::string(expression)});
+    at_ += expression.size();
+    expect("]");
   } else if (take("(")) {
     word.parts.push_back({.kind = Part::Kind::command, .is_quoted = is_quoted, .body = {commands()}});
     expect(")");

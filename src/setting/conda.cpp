@@ -103,7 +103,7 @@ shell::Status SettingReader::run_conda(const Call& call) {
     Call own = call;
     own.words.resize(std::min(first, own.words.size()));
     const auto name = option_value(own, "-n", "--name") + option_value(own, "-p", "--prefix");
-    in_subshell([&] {
+    in_other_process([&] {
       if (const auto root = conda_root(call.words[0]); files_.is_file(root + "/bin/conda"))
         state_.set_exported("CONDA_EXE", root + "/bin/conda");
       if (!name.empty()) activate_named(name, false);

@@ -42,9 +42,8 @@ std::size_t reference_length(std::string_view text, std::string_view name) {
 }
 
 nlohmann::json member_of(const std::string& text, const std::string& member) {
-  constexpr std::size_t deepest = 64;
   auto root =
-      json_extent(text).depth > deepest ? nlohmann::json() : nlohmann::json::parse(text, nullptr, false);
+      json_extent(text).depth > deepest_json ? nlohmann::json() : nlohmann::json::parse(text, nullptr, false);
   if (member.empty()) return root;
   return root.is_object() ? root.value(member, nlohmann::json()) : nlohmann::json();
 }

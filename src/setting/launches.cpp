@@ -36,10 +36,31 @@ bool is_known_command(std::string_view name) {
          chooses_for_itself(name) || name == "cuwhy";
 }
 
+struct ShellOptions {
+  std::string letters;
+  std::size_t first_operand = 1;
+
+  explicit ShellOptions(const Strings& command) {
+    for (; first_operand < command.size() && command[first_operand].starts_with('-'); ++first_operand) {
+      const auto& word = command[first_operand];
+      if (word == "--login") letters += 'l';
+      if (word.starts_with("--")) continue;
+      letters += word;
+      if (word.ends_with('o')) ++first_operand;
+    }
+  }
+};
+
 }  // namespace
 
+void SettingReader::in_other_process(const std::function<void()>& work) {
+  const auto outer = std::tuple(has_conda_function_, exports_conda_function_, options_);
+  in_subshell(work);
+  std::tie(has_conda_function_, exports_conda_function_, options_) = outer;
+}
+
 shell::Status SettingReader::start(const Call& call) {
-  in_subshell([&] { follow(call, false); });
+  in_other_process([&] { follow(call, false); });
   if (output_) print(doubt(Reason::output));
   return Status::unknown;
 }
@@ -138,63 +159,60 @@ void SettingReader::follow_launcher(const Call& call) {
 }
 
 void SettingReader::begin_new_shell(Strings arguments) {
-  std::erase_if(state_.variables, [](const auto& it) {
-    return !it.second.is_exported && !is_one_of(it.first, "BASH_VERSION", "OSTYPE");
-  });
+  std::erase_if(state_.variables,
+                [](const auto& it) { return !it.second.is_exported && it.first != "OSTYPE"; });
   std::erase_if(state_.functions, [](const auto& it) { return !it.second.is_exported; });
   state_.arguments = std::move(arguments);
+  state_.exports_all = state_.refuses_unset = false;
+  std::erase(options_, 'i');
+  has_conda_function_ = exports_conda_function_ || state_.functions.contains("conda");
 }
 
+void SettingReader::prepare_shell(const Strings& command) {
+  const auto name = file_name(command[0]);
+  const auto letters = ShellOptions(command).letters;
+  // /bin/sh is bash on some systems only.
+  state_.set("BASH_VERSION", name == "bash" ? "5" : name == "sh" ? doubt(Reason::value) : "");
+  if (letters.contains('i')) {
+    become_interactive();
+    if (const auto own = join_path(state_.value("HOME"), ".bashrc"); name == "bash" && files_.is_file(own))
+      read_file(own);
+  }
+  if (letters.contains('l')) read_start_up_files(name, false);
+  if (const auto first = state_.value("BASH_ENV"); files_.is_file(first)) read_file(first);
+}
+
+// A shell that is given a script takes its first line for a comment.
 void SettingReader::follow_shell(const Call& call) {
-  std::string flags;
-  std::size_t next = 1;
-  for (; next < call.words.size() && call.words[next].starts_with('-'); ++next) {
-    const auto& word = call.words[next];
-    flags += word == "--login" ? "l" : word.starts_with("--") ? "" : word;
-    if (!word.starts_with("--") && word.ends_with('o')) ++next;
-  }
-  if (next >= call.words.size()) return note_unknown_start(call, Reason::elsewhere);
-  const auto outer = std::exchange(has_conda_function_, outset_.variables.contains("BASH_FUNC_conda%%"));
-  begin_new_shell(flags.contains('c') && next + 1 == call.words.size()
-                      ? Strings{call.words[0]}
-                      : call.from(flags.contains('c') ? next + 1 : next).words);
-  if (flags.contains('l')) read_start_up_files(file_name(call.words[0]), false);
-  if (flags.contains('c')) {
-    read_text(call.words[next]);
-  } else if (const auto path = files_.in_real_folder(path_from_here(call.words[next]));
-             files_.is_file(path)) {
-    read_script(path);
-  } else {
-    note_unknown_start(call, Reason::file);
-  }
-  has_conda_function_ = outer;
+  const auto [letters, first] = ShellOptions(call.words);
+  if (first >= call.words.size()) return note_unknown_start(call, Reason::elsewhere);
+  const auto& operand = call.words[first];
+  const auto path = files_.in_real_folder(path_from_here(operand));
+  const bool is_text = letters.contains('c');
+  if (!is_text && !files_.is_file(path)) return note_unknown_start(call, Reason::file);
+  auto arguments = call.from(is_text ? first + 1 : first).words;
+  begin_new_shell(arguments.empty() ? Strings{call.words[0]} : std::move(arguments));
+  prepare_shell(call.words);
+  is_text ? read_text(operand) : read_file(path);
 }
 
 void SettingReader::read_script(const std::string& path) {
   const auto text = files_.read_text(path).value_or("");
-  const auto header = text.starts_with("#!") ? words(before(text, "\n"), "#! \t\r") : words("");
-  const auto* shell = first_where(header, [](std::string_view it) { return is_shell_name(file_name(it)); });
-  if (!header.empty() && shell == nullptr) return;
-  const auto has_flag = [&](char letter) {
-    return any_where(header, [&](std::string_view it) {
-      return it.starts_with('-') && !it.starts_with("--") && it.contains(letter);
-    });
-  };
-  // /bin/sh is bash on some systems only.
-  if (shell != nullptr && file_name(*shell) != "bash")
-    state_.set("BASH_VERSION", file_name(*shell) == "sh" ? doubt(Reason::value) : "");
-  if (const auto own = join_path(state_.value("HOME"), ".bashrc"); has_flag('i') && files_.is_file(own)) {
-    options_ += 'i';
-    read_file(own);
-  }
-  if (has_flag('l') || has(header, "--login")) read_start_up_files(file_name(*shell), false);
-  if (const auto first = state_.value("BASH_ENV"); files_.is_file(first)) read_file(first);
+  const auto header = words(text.starts_with("#!") ? before(text, "\n") : "", "#! \t\r");
+  const auto shell =
+      std::ranges::find_if(header, [](std::string_view it) { return is_shell_name(file_name(it)); });
+  if (!header.empty() && shell == header.end()) return;
+  prepare_shell(header.empty() ? Strings{"bash"} : Strings(shell, header.end()));
   read_file(path);
 }
 
+std::string SettingReader::doubt_at(const shell::Place& place) {
+  doubts_.push_back({Reason::value, place});
+  return shell::mark_of(doubts_.size() - 1);
+}
+
 void SettingReader::read_with_unknown_arguments(const std::string& path) {
-  doubts_.push_back({Reason::value, {path}});
-  state_.arguments = {path, shell::mark_of(doubts_.size() - 1)};
+  state_.arguments = {path, doubt_at({path})};
   read_script(path);
 }
 
@@ -261,7 +279,7 @@ void SettingReader::note_unknown_start(const Call& call, Reason reason) {
   note_start(call, "", {}, rank::unknown);
   if (starts_.size() == count) return;
   auto& setting = starts_.back().second.setting;
-  setting.unfollowed.push_back({static_cast<Unfollowed::Reason>(reason), setting.start.where, "PATH"});
+  setting.unfollowed.push_back({reason_of(reason), setting.start.where, "PATH"});
 }
 
 std::vector<Start> SettingReader::starts() {

@@ -8,10 +8,6 @@ namespace cuwhy {
 // From the variables that cuwhy was started with: a script must not choose what is run.
 std::string find_module_command(const FileSystem& files, const Variables& variables);
 
-// The shell code for `module ARGUMENTS`. Nothing for a subcommand that may write, or if there is no answer.
-std::optional<std::string> module_code(const Outset& outset, const Variables& variables,
-                                       const Strings& arguments);
-
 // The variables afterwards; nothing if it fails.
 std::optional<Variables> after_module_command(const Outset& outset, const Variables& variables,
                                               const Strings& words);

@@ -16,6 +16,37 @@ bool holds_nvidias(const FileSystem& files, const Origin& origin) {
   });
 }
 
+// The last is the one that new lines are added to.
+Strings start_up_paths(const FileSystem& files, const shell::State& state, std::string_view shell,
+                       bool is_interactive) {
+  const auto in_home = [&](std::string_view name) { return join_path(state.value("HOME"), name); };
+  Strings paths = {"/etc/profile"};
+  if (shell == "zsh") {
+    const auto folder = state.value("ZDOTDIR").empty() ? in_home("") : state.value("ZDOTDIR");
+    paths = {"/etc/zsh/zshenv",
+             join_path(folder, ".zshenv"),
+             "/etc/zsh/zprofile",
+             "/etc/zprofile",
+             join_path(folder, ".zprofile"),
+             join_path(folder, is_interactive ? ".zshrc" : ".zlogin")};
+  } else if (shell == "fish") {
+    paths = files.glob("/etc/fish/conf.d", "*.fish");
+    append(paths, files.glob(in_home(".config/fish/conf.d"), "*.fish"));
+    append(paths, {"/etc/fish/config.fish", in_home(".config/fish/config.fish")});
+  } else if (shell.ends_with("csh")) {
+    paths = files.glob("/etc/profile.d", "*.csh");
+    append(paths, {"/etc/csh.cshrc", in_home(".login"),
+                   in_home(files.is_file(in_home(".tcshrc")) ? ".tcshrc" : ".cshrc")});
+  } else {
+    const Strings profiles = {in_home(".bash_profile"), in_home(".bash_login"), in_home(".profile")};
+    if (const auto* first = first_where(profiles, [&](const std::string& it) { return files.is_file(it); }))
+      paths.push_back(*first);
+    // A terminal that is no login reads this alone.
+    if (is_interactive) append(paths, {"/etc/bash.bashrc", in_home(".bashrc")});
+  }
+  return paths;
+}
+
 void log_in(const Outset& outset, SettingReader& reader) {
   reader.read_listed_variables("/etc/environment", Origin::Kind::start_up);
   reader.read_start_up_files(file_name(value_of(outset.variables, "SHELL")), true);
@@ -92,6 +123,30 @@ void add_modules(const Outset& outset, const Variables& variables, Setting& sett
 }
 
 }  // namespace
+
+void SettingReader::become_interactive() {
+  options_ += 'i';
+  state_.set("PS1", "$ ");
+}
+
+void SettingReader::read_start_up_files(std::string_view shell, bool is_interactive) {
+  const auto paths = start_up_paths(files_, state_, shell, is_interactive);
+  if (is_interactive) {
+    become_interactive();
+    setting_.start_up_files = {paths.back()};
+    // Other shells read .profile too, and could not read what is added.
+    if (const auto profile = join_path(state_.value("HOME"), ".bash_profile"); has(paths, profile))
+      setting_.start_up_files.push_back(profile);
+  }
+  if (shell != "bash") state_.variables.erase("BASH_VERSION");
+  const auto outer = std::exchange(kind_, Origin::Kind::start_up);
+  for (const auto& path : paths) {
+    if (files_.is_file(path) && !has(files_read_, files_.in_real_folder(path)))
+      read_file(files_.in_real_folder(path));
+    state_.flow = shell::Flow::onward;
+  }
+  kind_ = outer;
+}
 
 Variables login_variables(const Variables& variables) {
   Variables kept = {{"PATH", "/usr/local/bin:/usr/bin:/bin"}};

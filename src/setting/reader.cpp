@@ -27,25 +27,6 @@ bool sets_up_modules(std::string_view path) {
          (named.contains("lmod") || named.contains("modules"));
 }
 
-// `ml A -B` loads A and unloads B.
-std::vector<shell::Call> spelled_out(const shell::Call& call) {
-  const auto is_verb =
-      call.words.size() == 1 ||
-      is_one_of(call.words[1], "load", "add", "unload", "rm", "swap", "switch", "sw", "purge", "use", "unuse",
-                "reset", "restore", "list", "avail", "av", "show", "spider", "save", "--force");
-  if (call.words[0] == "module" || is_verb) return {call};
-  shell::Call unload{{"module", "unload"}, {nullptr, nullptr}};
-  shell::Call load{{"module", "load"}, {nullptr, nullptr}};
-  for (std::size_t i = 1; i < call.words.size(); ++i) {
-    const bool goes = call.words[i].starts_with('-') && !call.words[i].starts_with("--");
-    (goes ? unload : load).words.push_back(call.words[i].substr(goes ? 1 : 0));
-    (goes ? unload : load).sources.push_back(call.sources[i]);
-  }
-  std::vector calls = {unload, load};
-  std::erase_if(calls, [](const shell::Call& it) { return it.words.size() == 2; });
-  return calls;
-}
-
 }  // namespace
 
 const Strings& traced_variables() {
@@ -73,7 +54,8 @@ SettingReader::SettingReader(const Outset& outset, const Variables& variables, O
     : Interpreter(outset.files, state_of(outset, variables)),
       outset_(outset),
       kind_(kind),
-      has_conda_function_(variables.contains("BASH_FUNC_conda%%")) {
+      has_conda_function_(variables.contains("BASH_FUNC_conda%%")),
+      exports_conda_function_(has_conda_function_) {
   for (const auto& name : traced_variables()) {
     const auto found = variables.find(name);
     if (found == variables.end()) continue;
@@ -89,50 +71,6 @@ shell::Status SettingReader::perform(const Strings& words) {
   const Call call{words, std::vector<const shell::Word*>(words.size())};
   const auto status = words.empty() ? Status::success : intercept(call);
   return status ? *status : this->call(call);
-}
-
-void SettingReader::read_start_up_files(std::string_view shell, bool is_interactive) {
-  const auto in_home = [&](std::string_view name) { return join_path(state_.value("HOME"), name); };
-  Strings paths = {"/etc/profile"};
-  if (shell == "zsh") {
-    const auto folder = state_.value("ZDOTDIR").empty() ? in_home("") : state_.value("ZDOTDIR");
-    paths = {"/etc/zsh/zshenv",
-             join_path(folder, ".zshenv"),
-             "/etc/zsh/zprofile",
-             "/etc/zprofile",
-             join_path(folder, ".zprofile"),
-             join_path(folder, is_interactive ? ".zshrc" : ".zlogin")};
-  } else if (shell == "fish") {
-    paths = files_.glob("/etc/fish/conf.d", "*.fish");
-    append(paths, files_.glob(in_home(".config/fish/conf.d"), "*.fish"));
-    append(paths, {"/etc/fish/config.fish", in_home(".config/fish/config.fish")});
-  } else if (shell.ends_with("csh")) {
-    paths = files_.glob("/etc/profile.d", "*.csh");
-    append(paths, {"/etc/csh.cshrc", in_home(".login"),
-                   in_home(files_.is_file(in_home(".tcshrc")) ? ".tcshrc" : ".cshrc")});
-  } else {
-    const Strings profiles = {in_home(".bash_profile"), in_home(".bash_login"), in_home(".profile")};
-    if (const auto* first = first_where(profiles, [&](const std::string& it) { return files_.is_file(it); }))
-      paths.push_back(*first);
-    // A terminal that is no login reads this alone.
-    if (is_interactive) append(paths, {"/etc/bash.bashrc", in_home(".bashrc")});
-  }
-  if (is_interactive) {
-    options_ += 'i';
-    state_.set("PS1", "$ ");
-    setting_.start_up_files = {paths.back()};
-    // Other shells read .profile too, and could not read what is added.
-    if (const auto profile = in_home(".bash_profile"); has(paths, profile))
-      setting_.start_up_files.push_back(profile);
-  }
-  if (shell != "bash") state_.variables.erase("BASH_VERSION");
-  const auto outer = std::exchange(kind_, Origin::Kind::start_up);
-  for (const auto& path : paths) {
-    if (files_.is_file(path) && !has(files_read_, files_.in_real_folder(path)))
-      read_file(files_.in_real_folder(path));
-    state_.flow = shell::Flow::onward;
-  }
-  kind_ = outer;
 }
 
 void SettingReader::activate(const std::string& prefix) {
@@ -172,11 +110,9 @@ bool SettingReader::stand_in_for_file(const std::string& path) {
 
 std::optional<shell::Status> SettingReader::intercept(const Call& call) {
   const auto& name = call.words[0];
-  if (is_one_of(name, "module", "ml")) {
-    auto status = Status::success;
-    for (const auto& step : spelled_out(call)) status = run_module(step);
-    return status;
-  }
+  if (is_one_of(name, "module", "ml")) return run_modules(call);
+  if (name == "export" && has(call.words, "-f") && has(call.words, "conda"))
+    exports_conda_function_ = has_conda_function_;
   if (is_one_of(file_name(name), "conda", "mamba", "micromamba") && call.words.size() > 1)
     return run_conda(call);
   const bool is_foreign_function =
@@ -202,70 +138,6 @@ void SettingReader::note_lost_track(const std::string& mark) {
     if (!shell::is_search_path(name) && state_.variables.contains(name) &&
         hides_gpu(name, state_.value(name)))
       state_.set(name, mark);
-  }
-}
-
-shell::Status SettingReader::run_module(const Call& call) {
-  // Each takes a tenth of a second or more.
-  constexpr int most_calls = 64;
-  const auto operands = call.operands();
-  if (operands.empty() || is_one_of(call.words[operands[0]], "list", "li", "avail", "av", "show", "display",
-                                    "spider", "whatis", "help", "save"))
-    return Status::unknown;
-  if (any_where(call.words, shell::is_doubtful)) return lose_track(Reason::value);
-  const auto variables = state_.exported();
-  const auto earlier = loaded_modules(variables);
-  const Outset there{files_, outset_.variables,
-                     files_.is_directory(state_.folder) ? state_.folder : outset_.working_folder,
-                     outset_.module_command};
-  const auto code =
-      ++module_calls_ <= most_calls ? module_code(there, variables, call.from(1).words) : std::nullopt;
-  if (!code) return lose_track(outset_.module_command.empty() ? Reason::no_modules : Reason::command);
-  const auto outer = std::exchange(kind_, Origin::Kind::module);
-  const auto preloads = state_.value("LD_PRELOAD");
-  read_text(*code);
-  kind_ = outer;
-  // The module system was not given the old value.
-  if (!preloads.empty() && state_.value("LD_PRELOAD") != preloads)
-    state_.set_exported("LD_PRELOAD", state_.value("LD_PRELOAD") + ':' + preloads);
-  for (const auto& name : traced_variables()) {
-    const auto old = entries_of(name, value_of(variables, name));
-    for (const auto& entry : entries_of(name, state_.value(name))) {
-      if (!has(old, entry)) add_once(by_modules_, entry);
-    }
-  }
-  has_conda_function_ = has_conda_function_ || state_.functions.contains("conda");
-  note_modules(call, earlier);
-  return state_.status;
-}
-
-void SettingReader::note_modules(const Call& call, const Strings& earlier) {
-  const auto loaded = loaded_modules(state_.exported());
-  auto& modules = setting_.modules;
-  if (guesses_ == 0)
-    std::erase_if(modules, [&](const EnvironmentModule& it) { return !has(loaded, it.name); });
-  auto operands = call.operands();
-  const auto verb = call.words[operands[0]];
-  operands.erase(operands.begin());
-  const bool loads =
-      verb.contains("load") ? !verb.starts_with("un") && !verb.starts_with("is") : verb.contains("add");
-  for (const auto& name : loaded) {
-    const auto* named = !loads ? nullptr : first_where(operands, [&](std::size_t it) {
-      return name == call.words[it] || name.starts_with(call.words[it] + '/');
-    });
-    if (named == nullptr && has(earlier, name)) continue;
-    const auto* word = named != nullptr ? call.sources[*named] : nullptr;
-    // A word that stands for several cannot be taken out for one of them.
-    if (word != nullptr && *named + 1 < call.sources.size() && call.sources[*named + 1] == nullptr)
-      word = nullptr;
-    auto source = excerpt_here(word, true);
-    if (word != nullptr && !source.line.empty()) {
-      source.piece = spelling_of(*script_, word->span);
-      source.pieces = source.stand_in.empty() ? 1 : static_cast<int>(operands.size());
-    }
-    if (find_by(modules, &EnvironmentModule::name, name) == nullptr) modules.push_back({name});
-    add_once(find_by(modules, &EnvironmentModule::name, name)->loadings,
-             EnvironmentModule::Loading{std::move(source), kind_ == Origin::Kind::start_up});
   }
 }
 
@@ -369,10 +241,8 @@ void SettingReader::add_doubts(const std::string& variable, std::string_view val
   for (const auto number : shell::doubts_in(value)) {
     if (number >= doubts_.size()) continue;
     const auto& [reason, at] = doubts_[number];
-    add_once(setting.unfollowed, Unfollowed{static_cast<Unfollowed::Reason>(reason),
-                                            {Location::Kind::file, at.file, at.line},
-                                            variable,
-                                            ahead});
+    add_once(setting.unfollowed,
+             Unfollowed{reason_of(reason), {Location::Kind::file, at.file, at.line}, variable, ahead});
   }
 }
 

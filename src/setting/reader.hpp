@@ -15,6 +15,12 @@ Variables login_variables(const Variables& variables);
 // A value of a kernel's spec, with the variables in it replaced.
 std::string substituted(std::string_view text, const Variables& variables);
 
+// The model has the shell's reasons, in the same order, and then its own.
+constexpr Unfollowed::Reason reason_of(shell::Doubt::Reason reason) {
+  return static_cast<Unfollowed::Reason>(reason);
+}
+static_assert(reason_of(shell::Doubt::Reason::elsewhere) == Unfollowed::Reason::elsewhere);
+
 class SettingReader final : public shell::Interpreter {
  public:
   // `kind` is given to the lines that it will read.
@@ -27,6 +33,9 @@ class SettingReader final : public shell::Interpreter {
   void become_job() { setting_.is_batch_job = true; }
   // Also of entries that a later line removes: another shell may not have come that far.
   void keep_all_origins() { ++guesses_; }
+  void set_unknown(const std::string& name, const shell::Place& place) {
+    state_.set_exported(name, doubt_at(place));
+  }
   void read_with_unknown_arguments(const std::string& path);
   void read_start_up_files(std::string_view shell, bool is_interactive);
   // conda's or a venv.
@@ -58,11 +67,17 @@ class SettingReader final : public shell::Interpreter {
   void note_lost_track(const std::string& mark) override;
   void forget_absent(const std::string& name);
   void note_pieces(const std::string& name, const shell::Word& word, Origin::Kind kind);
-  Status run_module(const Call& call);
-  void note_modules(const Call& call, const Strings& earlier);
   Excerpt excerpt_here(const shell::Word* word, bool is_only_word) const;
   void add_doubts(const std::string& variable, std::string_view value, const Strings& ahead,
                   Setting& setting) const;
+
+  // modules.cpp
+  Status run_modules(const Call& call);
+  Status run_module(const Call& call);
+  void note_modules(const Call& call, const Strings& earlier);
+
+  // origins.cpp
+  void become_interactive();
 
   // conda.cpp
   Status run_conda(const Call& call);
@@ -77,14 +92,18 @@ class SettingReader final : public shell::Interpreter {
 
   // launches.cpp
   Status start(const Call& call) override;
+  void in_other_process(const std::function<void()>& work);
   void follow(const Call& call, bool is_launched);
   void follow_env(const Call& call);
   void follow_launcher(const Call& call);
   void follow_shell(const Call& call);
+  std::string doubt_at(const shell::Place& place);
   void read_script(const std::string& path);
   void assign_word(const std::string& text, const shell::Word* word);
   void follow_project_tool(const Call& call);
   void begin_new_shell(Strings arguments);
+  // `command` is the shell's name and its options.
+  void prepare_shell(const Strings& command);
   void note_start(const Call& call, std::string program, Strings arguments, int rank, bool is_python = true);
   void note_unknown_start(const Call& call, Reason reason);
 
@@ -93,6 +112,7 @@ class SettingReader final : public shell::Interpreter {
   Setting setting_;
   bool is_mended_ = false;
   bool has_conda_function_ = false;
+  bool exports_conda_function_ = false;
   int module_calls_ = 0;
   Strings files_read_;
   Strings by_modules_;                         // the entries that they have brought

@@ -10,35 +10,57 @@ namespace cuwhy {
 namespace {
 
 // sbatch reads its directives up to the first command.
-struct Directives {
-  std::vector<std::string_view> options;
+class Directives {
+ public:
+  struct Option {
+    std::string_view name, value;
+    std::size_t line = 0;
+  };
+
   Excerpt first;  // that holds no address, since a fix shows it
 
   Directives(const std::string& path, std::string_view text) {
-    std::uint64_t number = 0;
+    std::size_t number = 0;
     for (const auto line : split(text, "\n")) {
       ++number;
       if (!trim(line).empty() && !trim(line).starts_with('#')) break;
       if (!line.starts_with("#SBATCH")) continue;
-      append(options, words(before(after(line, "#SBATCH"), "#"), " \t\r="));
+      for (const auto word : words(before(after(line, "#SBATCH"), "#"))) read(word, number);
       if (!first.where || first.line.contains('@'))
         first = {{Location::Kind::file, path, number}, std::string(trim(line, "\r")), "#SBATCH"};
     }
   }
 
-  std::string_view value(std::string_view name) const {
-    const auto found = std::ranges::find(options, name);
-    return found != options.end() && found + 1 != options.end() ? found[1] : "";
+  // The last one counts. It has no name if there is none.
+  Option find(std::string_view name, std::string_view letter = "") const {
+    Option found;
+    for (const auto& option : options_) {
+      if (is_one_of(option.name, name, letter)) found = option;
+    }
+    return found;
   }
 
   bool ask_for_gpu() const {
-    std::string_view last;
-    return any_where(options, [&](std::string_view it) {
-      const bool is_resource = is_one_of(std::exchange(last, it), "--gres", "--tres-per-task");
-      return it.starts_with("--gpus") || it.starts_with("-G") || it == "--exclusive" ||
-             (is_resource && it.contains("gpu"));
+    return any_where(options_, [](const Option& it) {
+      return it.name.starts_with("--gpus") || is_one_of(it.name, "-G", "--exclusive") ||
+             (is_one_of(it.name, "--gres", "--tres-per-task") && it.value.contains("gpu"));
     });
   }
+
+ private:
+  // `--name=value`, `-Xvalue`, or either with its value as the next word.
+  void read(std::string_view word, std::size_t line) {
+    constexpr std::string_view quotes = "\"'";
+    if (word.starts_with("--")) {
+      options_.push_back({before(word, "="), trim(after(word, "="), quotes), line});
+    } else if (word.size() > 1 && word[0] == '-') {
+      options_.push_back({word.substr(0, 2), trim(word.substr(2), quotes), line});
+    } else if (!options_.empty() && options_.back().value.empty()) {
+      options_.back().value = trim(word, quotes);
+    }
+  }
+
+  std::vector<Option> options_;
 };
 
 std::vector<Start> as_script(std::vector<Start> starts, const std::string& path) {
@@ -67,15 +89,25 @@ std::vector<Start> starts_of_script(const Outset& outset, const std::string& pat
   if (python_behind(outset.files, path, value_of(outset.variables, "PATH"), outset.working_folder))
     return starts_of_command(outset, {path});
   const Directives directives(path, text);
-  auto variables = outset.variables;
-  const bool starts_afresh = lower(directives.value("--export")) == "none";
-  if (starts_afresh) variables = login_variables(outset.variables);
+  const auto exports = directives.find("--export");
+  const auto exported = words(exports.value, ",");
+  const bool starts_afresh =
+      !exported.empty() && !any_where(exported, [](std::string_view it) { return lower(it) == "all"; });
+  auto variables = starts_afresh ? login_variables(outset.variables) : outset.variables;
+  for (const auto name : exported) {
+    if (const auto own = outset.variables.find(name); own != outset.variables.end())
+      variables[own->first] = own->second;
+  }
   // Slurm sets it for the job.
   if (directives.ask_for_gpu()) variables.erase("CUDA_VISIBLE_DEVICES");
   SettingReader reader(outset, variables, Origin::Kind::script);
-  if (const auto folder = directives.value(has(directives.options, "-D") ? "-D" : "--chdir"); !folder.empty())
+  if (const auto folder = directives.find("--chdir", "-D").value; !folder.empty())
     reader.enter_folder(join_path(outset.working_folder, folder));
   if (starts_afresh) reader.read_start_up_files("bash", false);
+  // No fix could be made in the directive, so a value that it gives is not judged.
+  for (const auto entry : exported) {
+    if (entry.contains('=')) reader.set_unknown(std::string(before(entry, "=")), {path, exports.line});
+  }
   if (directives.first.where || text.contains("\n#PBS") || text.contains("\n#BSUB") || text.contains("\n#$ "))
     reader.become_job();
   reader.read_with_unknown_arguments(path);
@@ -85,7 +117,7 @@ std::vector<Start> starts_of_script(const Outset& outset, const std::string& pat
     start.setting.directive = directives.first;
     // A second --gres would only replace the first.
     start.setting.directive.stand_in = format(
-        "#SBATCH {}\n#SBATCH", has(directives.options, "--gres") ? "--gpus-per-node=1" : "--gres=gpu:1");
+        "#SBATCH {}\n#SBATCH", directives.find("--gres").name.empty() ? "--gres=gpu:1" : "--gpus-per-node=1");
   }
   return starts;
 }

@@ -150,6 +150,7 @@ def test_the_start_that_uses_the_gpu_is_judged_and_the_others_are_named(machine,
         ("--gres=gpu:a100:2", False),
         ("--gres gpu", False),
         ("-G 1", False),
+        ("--tres-per-task=cpu=4,gres/gpu=1", False),
         ("--gpus-per-node=1", False),
     ],
 )
@@ -159,6 +160,25 @@ def test_a_job_that_asks_for_no_gpu_gets_a_warning(machine, wheel, directive, wa
     if warns:
         sites.make_edits(machine, report["plans"][0])
         assert machine.check(JOB).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("exported", "errors"),
+    [
+        ("ALL,A=1", ["library-shadowed"]),
+        ("PATH,LD_LIBRARY_PATH", ["library-shadowed"]),
+        ("PATH,A=1", []),
+        ('"NONE"', []),
+    ],
+)
+def test_a_job_inherits_only_what_it_exports(machine, env, wheel, exported, errors):
+    lines = [f"#SBATCH -G1 --export={exported}", f"{env.python} train.py"]
+    assert check_job(machine, *lines, LD_LIBRARY_PATH=STRAY).errors == errors
+
+
+def test_a_value_that_a_directive_gives_is_not_checked(machine, wheel):
+    report = check_job(machine, f"#SBATCH -G1 --export=ALL,LD_LIBRARY_PATH={STRAY}", "python train.py")
+    assert f"{JOB}:2" in report.unchecked
 
 
 def test_a_wrapper_is_read(machine, env, wheel):
@@ -250,6 +270,17 @@ def test_conda_activate_needs_condas_function_and_follows_its_settings(machine, 
     assert check_job(machine, "conda activate work", "python train.py").first["kind"] == "conda-not-set-up"
     report = check_job(machine, f". {setup}", "conda activate work", "python train.py")
     assert (report.warnings, report["python"]["executable"]) == ([], work.python)
+
+
+def test_condas_function_stays_in_its_own_shell_unless_it_is_exported(machine, wheel):
+    setup = machine.write(f"{Conda(machine, '/opt/conda').prefix}/etc/profile.d/conda.sh", "")
+    Conda(machine, "/opt/conda/envs/work")
+    sets_up = machine.write(f"{HOME}/setup.sh", f"#!/bin/bash\n. {setup}\n")
+    works = machine.write(f"{HOME}/work.sh", "#!/bin/bash\nconda activate work\npython train.py\n")
+    for lines in ([f". {setup}", works], [sets_up, f". {works}"]):
+        assert check_job(machine, *lines).first["kind"] == "conda-not-set-up"
+    for start in (works, f"bash {works}"):
+        assert check_job(machine, f". {setup}", "export -f conda", start).warnings == []
 
 
 # Logins
@@ -350,6 +381,14 @@ def test_a_module_that_the_job_needs_stays(machine, wheel, login, lines):
     machine.write(JOB, "\n".join(["#!/bin/bash", *lines, "python train.py\n"]))
     assert sites.make_edits(machine, Report(login(f"cuwhy --json {JOB}"))["plans"][0]) == []
     assert part_folders(login(f"bash {JOB}")) == {wheel}
+
+
+@pytest.mark.sites
+@pytest.mark.parametrize("line", ["ml try-load cudnn", "ml --terse load cudnn"])
+def test_ml_takes_the_subcommands_of_module(machine, login, line):
+    machine.write(f"{HOME}/.bashrc", "")
+    machine.write(JOB, f"{line}\npython train.py\n")
+    assert Report(login(f"cuwhy --json {JOB}")).errors == ["library-shadowed"]
 
 
 @pytest.mark.sites

@@ -2,8 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(cuwhy VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CUWHY_STATIC "Link the program statically" OFF)
-option(CUWHY_WERROR "Treat compiler warnings as errors" OFF)
-option(CUWHY_UNITY "Compile each folder as one unit" ON)
+option(CUWHY_WERROR "Turn the compiler's warnings on, as errors" OFF)
+option(CUWHY_UNITY "Compile many files as one unit" ON)
 option(CUWHY_TESTS "Build the unit tests (needs GoogleTest and RapidCheck)" OFF)
 option(CUWHY_FUZZ "Build the fuzzer (needs Clang)" OFF)
 

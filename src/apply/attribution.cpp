@@ -99,7 +99,7 @@ class Attribution {
                                              normalise_package_name(before(name, "."))) != nullptr))
       return true;
     // conda's packages, and CUDA 13's wheels, share their folders. conda renames a file before it removes it.
-    const auto* component = parse_library_name(path).component;
+    const auto* component = component_of_library(path);
     const auto is_its = [&](const PackageMove& it) {
       return component_of_package(it.name).component == component;
     };

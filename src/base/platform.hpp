@@ -27,6 +27,8 @@ struct Processor {
 };
 
 bool runs_on_windows();
+// For the start of a run. It only saves time.
+void prepare_heap();
 // Without the program's name, in UTF-8.
 Strings own_arguments(int count, char** arguments);
 // On Windows, where their names have no case, in capitals.

@@ -1,7 +1,6 @@
 #include "binary/elf.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "base/format.hpp"
 
@@ -56,7 +55,7 @@ class DynamicReader {
       if (i == most_entries) return too_many;
       if (entry->tag == elf::dt_null) break;
       if (entry->tag == elf::dt_needed) needed.push_back(entry->value);
-      tags_[entry->tag] = entry->value;
+      tags_.push_back(*entry);
     }
     image_.strings = table(elf::dt_strtab);
     image_.symbols = table(elf::dt_symtab);
@@ -67,8 +66,8 @@ class DynamicReader {
     image_.soname = tagged_text(elf::dt_soname).value_or("");
     image_.runpath = tagged_text(elf::dt_runpath);
     if (!image_.runpath) image_.rpath = tagged_text(elf::dt_rpath);  // RUNPATH switches RPATH off
-    image_.pie_executable = (tags_[elf::dt_flags_1] & elf::df_1_pie) != 0;
-    image_.no_default_folders = (tags_[elf::dt_flags_1] & elf::df_1_nodeflib) != 0;
+    image_.pie_executable = (tagged(elf::dt_flags_1).value_or(0) & elf::df_1_pie) != 0;
+    image_.no_default_folders = (tagged(elf::dt_flags_1).value_or(0) & elf::df_1_nodeflib) != 0;
     read_versions();
     return fault_;
   }
@@ -82,9 +81,16 @@ class DynamicReader {
     if (!condition && fault_ == sound) fault_ = fault;
   }
 
+  // Of several with one tag, the loader keeps the last.
+  std::optional<std::uint64_t> tagged(std::uint64_t tag) const {
+    const auto found = std::ranges::find(tags_.rbegin(), tags_.rend(), tag, &elf::Dynamic::tag);
+    return found != tags_.rend() ? std::optional(found->value) : std::nullopt;
+  }
+
   std::uint64_t table(std::uint64_t tag) {
-    if (!tags_.contains(tag)) return 0;
-    const auto offset = image_.offset_of(tags_[tag]);
+    const auto address = tagged(tag);
+    if (!address) return 0;
+    const auto offset = image_.offset_of(*address);
     require(offset.has_value(), corrupt);
     return offset.value_or(0);
   }
@@ -92,15 +98,15 @@ class DynamicReader {
   std::string text(std::uint64_t index) {
     constexpr std::size_t most_text = 4U << 20U;
     if (fault_ != sound) return {};
-    const auto found = file_.c_string(image_.strings + index);
+    auto found = file_.c_string(image_.strings + index);
     text_read_ += found ? found->size() : 0;
     require(found && image_.strings != 0, corrupt);
     require(text_read_ <= most_text, too_many);
-    return found.value_or("");
+    return std::move(found).value_or("");
   }
 
   std::optional<std::string> tagged_text(std::uint64_t tag) {
-    return tags_.contains(tag) ? std::optional(text(tags_[tag])) : std::nullopt;
+    return tagged(tag).transform([&](std::uint64_t index) { return text(index); });
   }
 
   // Both version tables are chains of records, each holding the distance to the next.
@@ -132,7 +138,7 @@ class DynamicReader {
 
   const PagedFile& file_;
   Elf& image_;
-  std::map<std::uint64_t, std::uint64_t> tags_;
+  std::vector<elf::Dynamic> tags_;
   std::uint64_t records_ = 0;
   std::size_t text_read_ = 0;
   Damage::Kind fault_ = sound;
@@ -160,6 +166,7 @@ std::expected<Elf, ElfProblem> read_elf(const PagedFile& file) {
   const auto header = read_header(file);
   if (!header) return std::unexpected(header.error());
   Elf image{.machine = header->machine, .fixed_executable = header->type == elf::et_exec};
+  image.segments.reserve(header->segment_count);
   std::optional<elf::Segment> dynamic;
   std::uint64_t end = 0;
   for (std::uint64_t i = 0; i < header->segment_count; ++i) {
@@ -200,11 +207,10 @@ std::optional<Extent> find_section(const PagedFile& file, std::string_view name)
     return file.get<elf::Section>(header->sections_at + i * sizeof(elf::Section));
   };
   const auto names = section(header->section_names);
-  const auto wanted = std::string(name) + '\0';
   for (std::uint64_t i = 0; names && i < header->section_count; ++i) {
     const auto candidate = section(i);
     if (!candidate) break;
-    if (file.read(names->offset + candidate->name, wanted.size()) == wanted &&
+    if (file.has_string(names->offset + candidate->name, name) &&
         fits(candidate->offset, candidate->size, file.size())) {
       return Extent{candidate->offset, candidate->size};
     }

@@ -38,8 +38,7 @@ std::optional<Export> ElfSymbols::match(std::uint64_t index, std::string_view na
                                         std::string_view version) const {
   const auto entry = symbol(index);
   if (!entry || entry->section == 0) return std::nullopt;
-  if (file_.read(image_.strings + entry->name, name.size() + 1) != std::string(name) + '\0')
-    return std::nullopt;
+  if (!file_.has_string(image_.strings + entry->name, name)) return std::nullopt;
   // Indices 0 and 1 mean "no version", and such a definition serves any request.
   if (const auto defined = version.empty() ? 0 : version_index(index); defined > 1) {
     const auto* definition = find_by(image_.version_definitions, &VersionDefinition::index, defined);

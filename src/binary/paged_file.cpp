@@ -40,13 +40,24 @@ std::string PagedFile::read(std::uint64_t offset, std::uint64_t length) const {
   return bytes;
 }
 
+bool PagedFile::has_string(std::uint64_t offset, std::string_view text) const {
+  while (true) {
+    const auto piece = page_from(offset);
+    if (piece.size() > text.size()) return piece.starts_with(text) && piece[text.size()] == '\0';
+    if (piece.empty() || !text.starts_with(piece)) return false;
+    offset += piece.size();
+    text.remove_prefix(piece.size());
+  }
+}
+
 std::optional<std::string> PagedFile::c_string(std::uint64_t offset) const {
   std::string text;
   while (text.size() < longest_string) {
     const auto piece = page_from(offset + text.size());
     if (piece.empty()) break;
-    if (const auto rest = c_string_at(piece, 0)) return text.append(*rest);
-    text += piece;
+    const auto rest = c_string_at(piece, 0);
+    text += rest.value_or(piece);
+    if (rest) return text;
   }
   return std::nullopt;
 }

@@ -24,6 +24,8 @@ class PagedFile {
   // Up to `length` bytes; fewer where the file ends or cannot be read.
   std::string read(std::uint64_t offset, std::uint64_t length) const;
   std::optional<std::string> c_string(std::uint64_t offset) const;
+  // Whether that is this text, which is told without a copy.
+  bool has_string(std::uint64_t offset, std::string_view text) const;
 
   template <typename T>
   std::optional<T> get(std::uint64_t offset) const {

@@ -9,6 +9,16 @@
 namespace cuwhy {
 namespace {
 
+bool is_dll_name(std::string_view name) {
+  constexpr std::string_view ending = ".dll";
+  return name.size() > ending.size() && std::ranges::equal(name.substr(name.size() - ending.size()), ending,
+                                                           {}, [](char c) { return lower(c); });
+}
+
+bool may_be_nvidias(std::string_view stem) {
+  return stem.starts_with("cu") || stem.starts_with('n');
+}
+
 LibraryName identify(std::string_view stem, bool any_case) {
   static const auto by_stem = [] {
     std::unordered_map<std::string, LibraryName> all;
@@ -141,7 +151,7 @@ std::string title_of(std::string_view subject) {
 
 LibraryName parse_library_name(std::string_view path) {
   const auto name = file_name(path);
-  if (name.size() > 4 && lower(name.substr(name.size() - 4)) == ".dll") return parse_dll_name(lower(name));
+  if (is_dll_name(name)) return parse_dll_name(lower(name));
   if (!name.starts_with("lib") || !name.contains(".so")) return {.stem = std::string(name)};
   auto stem = before(name.substr(3), ".so");
   // Wheels rename the libraries that they bundle: libcudnn-463fd6d5.so.8.9.7, libcudart.7ec1eba6.so.12.
@@ -151,10 +161,16 @@ LibraryName parse_library_name(std::string_view path) {
   }
   const auto rest = after(name, ".so");
   if (!trim(rest, ".0123456789").empty()) return {.stem = std::string(name)};
-  auto parsed = stem.starts_with("cu") || stem.starts_with('n') ? identify(stem, false)
-                                                                : LibraryName{.stem = std::string(stem)};
+  auto parsed = may_be_nvidias(stem) ? identify(stem, false) : LibraryName{.stem = std::string(stem)};
   parsed.suffix = Version::parse(after(rest, "."));
   return parsed;
+}
+
+// Asked of every name that every library needs, nearly all of which a glance rules out.
+const Component* component_of_library(std::string_view path) {
+  const auto name = file_name(path);
+  const bool is_others = name.starts_with("lib") && !may_be_nvidias(name.substr(3)) && !is_dll_name(name);
+  return is_others ? nullptr : parse_library_name(path).component;
 }
 
 bool is_driver_file(std::string_view name) {
@@ -176,7 +192,7 @@ const Component* component_of_symbol(std::string_view symbol) {
 }
 
 std::string blame(std::string_view name, const LoadFault& fault) {
-  if (const auto* provider = parse_library_name(fault.provider).component) return provider->id;
+  if (const auto* provider = component_of_library(fault.provider)) return provider->id;
   if (fault.kind == LoadFault::Kind::symbol_missing) {
     if (const auto* owner = component_of_symbol(fault.detail)) return owner->id;
   }

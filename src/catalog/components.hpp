@@ -69,6 +69,8 @@ struct LibraryName {
 
 LibraryName parse_library_name(std::string_view path);
 
+// Null for one that is not NVIDIA's.
+const Component* component_of_library(std::string_view path);
 bool is_driver_file(std::string_view name);
 inline std::string driver_title(std::string_view stem) {
   return stem == "nvcuda" ? "nvcuda.dll" : "libcuda";

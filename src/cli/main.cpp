@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/platform.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/overwriting.hpp"
@@ -7,6 +8,7 @@
 
 int main(int argc, char** argv) {
   using namespace cuwhy;
+  prepare_heap();
   try {
     const std::map<std::string, Result<int> (*)(const Options&)> commands = {
         {"check", check_command},     {"which", which_command},       {"tree", tree_command},

@@ -12,7 +12,7 @@ Result<int> which_command(const Options& options) {
   auto searches = searches_for(diagnosis->setup, options.subject);
   if (searches.empty()) {
     if (find_component(lower(options.subject)) == nullptr &&
-        parse_library_name(options.subject).component == nullptr && options.subject != "libcuda") {
+        component_of_library(options.subject) == nullptr && options.subject != "libcuda") {
       return fail(
           format("nothing here loads '{}', and it is not one of NVIDIA's libraries, such as cudnn, cudart, "
                  "cublas or libcuda",

@@ -35,7 +35,7 @@ bool is_of_gpu_package(const Setup& setup, const std::string& path) {
   const auto is_renamed = [&](const FrameworkInfo& it) {
     return module.starts_with('~') && module.size() > 2 && module.contains(it.id.substr(2));
   };
-  const auto* component = parse_library_name(path).component;
+  const auto* component = component_of_library(path);
   // A driver that is upgraded under a running process has its own findings.
   return (component != nullptr && component->id != "driver") || module == "nvidia" ||
          framework_of_module(module) != nullptr || any_where(frameworks(), is_renamed);
@@ -82,7 +82,7 @@ void explain_failures(const Setup& predicted, std::vector<Load>& loads, std::vec
       if (load.fault && twin->fault) load.optional = twin->optional;
       if (load.fault.kind == LoadFault::Kind::hidden && twin->fault) load.fault = twin->fault;
     }
-    if (load.fault.kind == LoadFault::Kind::hidden && parse_library_name(load.path).component != nullptr &&
+    if (load.fault.kind == LoadFault::Kind::hidden && component_of_library(load.path) != nullptr &&
         load.framework.empty()) {
       surprises.push_back({.path = load.path, .was_dropped = true});
     }

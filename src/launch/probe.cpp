@@ -82,11 +82,11 @@ class Prober {
         continue;
       auto& asked = libraries.emplace_back(Asked{name.component->id});
       for (const auto& other : run->loads) {
-        if (other.by_dlopen || parse_library_name(other.name).component == nullptr) continue;
+        if (other.by_dlopen || component_of_library(other.name) == nullptr) continue;
         // Opened alone, a library would not inherit the RPATH through which it finds these.
         if (other.needed_by == load.path && other.mapped) asked.files.push_back(other.path);
         if (is_driver_file(other.name) && other.fault &&
-            parse_library_name(other.needed_by).component == name.component)
+            component_of_library(other.needed_by) == name.component)
           asked.links_absent_driver = true;
       }
       asked.files.push_back(load.path.empty() ? load.name : load.path);

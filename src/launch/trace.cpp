@@ -52,7 +52,7 @@ class LogReader {
 
   void end_search() {
     auto failed = std::exchange(search_, std::nullopt);
-    if (!failed || parse_library_name(failed->name).component == nullptr) return;
+    if (!failed || component_of_library(failed->name) == nullptr) return;
     auto& loads = processes_.back().loads;
     // The same file under another name opens nothing either.
     const auto stem = parse_library_name(failed->name).stem;
@@ -90,8 +90,8 @@ class LogReader {
 Observation merge_processes(std::vector<Observation> processes) {
   const auto interest = [](const Observation& it) {
     return std::tuple(
-        std::ranges::count_if(
-            it.loads, [](const Load& load) { return parse_library_name(load.name).component != nullptr; }),
+        std::ranges::count_if(it.loads,
+                              [](const Load& load) { return component_of_library(load.name) != nullptr; }),
         file_name(it.program).starts_with("python"), it.loads.size());
   };
   if (processes.empty()) return {};

@@ -160,7 +160,7 @@ class ElfProcess final : public Process {
       request.via = Via::loaded;
       request.path = modules_[module].path;
       request.module = module;
-      return request;
+      return std::move(request);
     };
     if (const auto known = by_name_.find(name); known != by_name_.end()) {
       if (lists_losers(name)) request.candidates = search(name, requester).candidates;
@@ -188,7 +188,8 @@ class ElfProcess final : public Process {
                : same_file->second;
     if (!name.contains('$')) by_name_.try_emplace(name, module);
     request.module = module;
-    return is_new ? request : reuse(module);
+    if (!is_new) return reuse(module);
+    return request;
   }
 
   // Extends `scope` to all that its modules need.

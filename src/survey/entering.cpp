@@ -48,7 +48,7 @@ void apply_python_options(Input& input) {
 }
 
 bool uses_nvidia(const Setup& setup) {
-  const auto is_nvidias = [](const Load& it) { return parse_library_name(it.name).component != nullptr; };
+  const auto is_nvidias = [](const Load& it) { return component_of_library(it.name) != nullptr; };
   return !setup.frameworks.empty() &&
          (setup.python || setup.frameworks[0].has_cuda ||
           any_where(setup.runs, [&](const Run& run) { return any_where(run.loads, is_nvidias); }));

@@ -29,7 +29,7 @@ class GlibcLoader final : public Loader {
   Strings system_folders() const override {
     Strings folders;
     for (const auto& entry : glibc_.cache()) {
-      if (parse_library_name(entry.name).component != nullptr) add_once(folders, parent(entry.path));
+      if (component_of_library(entry.name) != nullptr) add_once(folders, parent(entry.path));
     }
     append(folders, glibc_.default_folders());
     append(folders, {"/.singularity.d/libs", "/run/opengl-driver/lib"});

@@ -60,6 +60,7 @@ class PackageReader {
 
   void read_conda(const std::string& prefix) {
     const auto folder = join_path(prefix, "conda-meta");
+    CondaSpecs specs;
     for (const auto& entry : entries_of(folder)) {
       // name-version-build.json, where only the name may hold dashes
       const auto pieces = split(entry, "-");
@@ -72,7 +73,7 @@ class PackageReader {
                       .folder = prefix,
                       .where = join_path(folder, entry),
                       .files = Scope::complete};
-      read_conda_record(files_, package);
+      read_conda_record(files_, specs, package);
       if (is_nvidias(package.name)) read_conda_file_list(package);
       adopt_unsigned(package);
       found_.list.push_back(std::move(package));

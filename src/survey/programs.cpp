@@ -85,7 +85,7 @@ Framework describe_program(const Surroundings& around, const std::string& path) 
     if (owner->build.starts_with("cpu")) program.has_cuda = {false, Basis::metadata, owner->where};
   }
   // One of NVIDIA's own libraries says nothing of which GPUs a program was built for.
-  if (parse_library_name(path).component != nullptr) return program;
+  if (component_of_library(path) != nullptr) return program;
   program.code = around.device_code(path);
   program.cuda = around.compiling_cuda(path);
   if (program.code) program.has_cuda = {true, Basis::bytes, path};
@@ -102,8 +102,8 @@ void load_program(Session& session, Framework& program) {
   const auto module = is_program ? Module(0) : session.import(path);
   session.finish();  // for delayed imports
   for (const auto& load : session.loads()) {
-    if (parse_library_name(load.needed_by).component != nullptr) continue;
-    if (parse_library_name(load.name).component != nullptr) {
+    if (component_of_library(load.needed_by) != nullptr) continue;
+    if (component_of_library(load.name) != nullptr) {
       learn_from_needed(program, {load.name}, load.needed_by);
       if (!program.code) program.code = around.device_code(load.needed_by);
     } else if (const auto code =

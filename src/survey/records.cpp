@@ -157,11 +157,13 @@ void read_python_record(const FileSystem& files, const MarkerContext& markers, b
   if (has(names, "WHEEL")) read_wheel_tags(files.read_text(join_path(folder, "WHEEL")).value_or(""), package);
 }
 
-void read_conda_record(const FileSystem& files, Package& package) {
+void read_conda_record(const FileSystem& files, CondaSpecs& known, Package& package) {
   const auto has_list = [](std::string_view it) { return from_list(it, "\"depends\"").contains(']'); };
   const auto text = files.read_until(package.where.name, longest_file_list, has_list).value_or("");
   for (const auto spec : listed_strings(text, "\"depends\"")) {
-    if (auto dependency = conda_dependency(spec)) package.requirements.push_back(*std::move(dependency));
+    auto entry = known.find(spec);
+    if (entry == known.end()) entry = known.emplace(spec, conda_dependency(spec)).first;
+    if (entry->second) package.requirements.push_back(*entry->second);
   }
 }
 

@@ -11,7 +11,9 @@ constexpr std::size_t longest_file_list = 4U << 20U;
 // `package.where` is its dist-info or egg-info, or its file in conda-meta.
 void read_python_record(const FileSystem& files, const MarkerContext& markers, bool may_be_condas,
                         Package& package);
-void read_conda_record(const FileSystem& files, Package& package);
+// Most specs are those of other records too, and `known` keeps each as it was parsed.
+using CondaSpecs = std::map<std::string, std::optional<Dependency>, std::less<>>;
+void read_conda_record(const FileSystem& files, CondaSpecs& known, Package& package);
 
 // From its prefix.
 std::vector<std::string_view> files_in_conda_record(std::string_view text);

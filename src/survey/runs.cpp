@@ -14,7 +14,7 @@ namespace cuwhy {
 namespace {
 
 bool is_nvidia_file(std::string_view name) {
-  return parse_library_name(name).component != nullptr;
+  return component_of_library(name) != nullptr;
 }
 
 bool is_driver_call(std::string_view symbol) {

@@ -19,9 +19,11 @@ bool Session::first_import(const std::string& framework) {
 Module Session::record(const Opened& opened, Demand demand, Loss loss) {
   failed_over_nvidia_ = false;
   for (const auto& request : opened.requests) {
-    const auto name = parse_library_name(request.name);
+    const auto name =
+        component_of_library(request.name) != nullptr ? parse_library_name(request.name) : LibraryName{};
     if (request.fault && !request.optional && name.component != nullptr) failed_over_nvidia_ = true;
-    if (request.module) mapped_.emplace(file_name(request.path), *request.module);
+    if (request.module && !mapped_.contains(file_name(request.path)))
+      mapped_.emplace(file_name(request.path), *request.module);
     if (request.module && request.via != Via::loaded && extension_.empty())
       expect_delayed_imports(request, demand);
     // Reuse is worth a record only where it decides which of NVIDIA's files a framework gets.
@@ -87,8 +89,8 @@ void Session::preload(const std::string& path) {
 // Whether a delayed import is ever called cannot be told, but NVIDIA's libraries are there to be.
 void Session::expect_delayed_imports(const Request& request, Demand demand) {
   for (const auto& name : process_->delayed(*request.module)) {
-    const bool matters = parse_library_name(name).component != nullptr &&
-                         parse_library_name(request.name).component == nullptr;
+    const bool matters =
+        component_of_library(name) != nullptr && component_of_library(request.name) == nullptr;
     later([this, name, caller = *request.module, demand = matters ? demand : Demand::optional] {
       is_driver_file(name) ? load_driver(caller) : void(dlopen(name, caller, demand));
     });

@@ -30,6 +30,37 @@ namespace cuwhy {
 struct Surveyor::Memory {
   explicit Memory(const FileSystem& disk) : files(remembering_file_system(disk, refusals)), objects(*files) {}
 
+  Result<Target> target_of(const Input& input) {
+    const Strings choice = {input.target, input.working_folder, value_of(input.variables, "PATH")};
+    if (const auto known = targets.find(choice); known != targets.end()) return known->second;
+    auto found = find_target(*files, input);
+    if (found) targets[choice] = *found;
+    return found;
+  }
+
+  const Packages& packages_of(const Setup& setup, const Target& target, const Input& input) {
+    const auto [entry, is_new] = packages.try_emplace(setup.python ? setup.python->path : Strings{});
+    // A program in a conda environment has that environment's packages, if no Python.
+    const Python around_program{.prefix = parent(target.path, input.platform().is_windows() ? 3 : 2),
+                                .kind = Python::Kind::conda};
+    if (is_new) entry->second = survey_packages(*files, setup.python.value_or(around_program), setup.host);
+    return entry->second;
+  }
+
+  const CompiledFiles& compiled_files(const Surroundings& around) {
+    const auto [entry, is_new] = compiled.try_emplace(around.setup.python->path);
+    if (is_new) entry->second = find_compiled_files(around);
+    return entry->second;
+  }
+
+  const Setting& traced_setting(const Setup& setup, const Input& input) {
+    const auto [entry, is_new] = traced.try_emplace(input.variables, input.setting);
+    if (is_new)
+      trace_origins(outset_of(*files, input), input.variables, setup.python ? setup.python->prefix : "",
+                    entry->second);
+    return entry->second;
+  }
+
   Refusals refusals;
   std::unique_ptr<FileSystem> files;
   Objects objects;
@@ -54,6 +85,21 @@ void describe_frameworks(const Surroundings& around, Inventory& inventory, Setup
       framework->tools = model->find_tools(around, inventory, *framework);
     setup.frameworks.push_back(*std::move(framework));
   }
+}
+
+// Gives the files all of whose symbols are to be checked.
+Strings describe_extensions(const Surroundings& around, const CompiledFiles& compiled,
+                            const Packages& packages, std::vector<GpuPackage>& gpu_packages, Setup& setup) {
+  gpu_packages = find_gpu_packages(around, compiled, packages);
+  for (const auto& package : gpu_packages) setup.extensions.push_back(package.extension);
+  Strings gpu_files;
+  for (const auto& file : compiled.for_gpus) {
+    const auto* extension = extension_of(setup, file.package);
+    if (!file.host.empty() || extension == nullptr || extension->loss != Loss::none)
+      gpu_files.push_back(file.path);
+  }
+  append(setup.frameworks, standalone_frameworks(around, compiled));
+  return gpu_files;
 }
 
 // With `imported`, those that the chosen ones import stay too.
@@ -95,19 +141,15 @@ const FileSystem& Surveyor::files() const {
 Result<Setup> Surveyor::survey(const Input& input) {
   auto& memory = *memory_;
   const auto& files = memory.objects.files();
-  const Strings choice = {input.target, input.working_folder, value_of(input.variables, "PATH")};
-  if (!memory.targets.contains(choice)) {
-    const auto found = find_target(files, input);
-    if (!found) return fail(found.error());
-    memory.targets[choice] = *found;
-  }
-  const auto& target = memory.targets[choice];
+  const auto found = memory.target_of(input);
+  if (!found) return fail(found.error());
+  const auto& target = *found;
   auto& loader = memory.loaders[target.path];
   const bool is_new_loader = !loader;
   if (is_new_loader) {
-    auto found = loader_for(memory.objects, target.path, input);
-    if (!found) return fail(found.error());
-    loader = *std::move(found);
+    auto made = loader_for(memory.objects, target.path, input);
+    if (!made) return fail(made.error());
+    loader = *std::move(made);
   }
 
   if (!memory.machine) memory.machine = survey_machine(files, input);
@@ -125,30 +167,17 @@ Result<Setup> Surveyor::survey(const Input& input) {
     python.first_folder = first_folder(files, input, python);
     python.imports = find_imports(files, python);
   }
-  const auto [packages, added] = memory.packages.try_emplace(setup.python ? setup.python->path : Strings{});
-  // A program in a conda environment has that environment's packages, if no Python.
-  const Python around_program{.prefix = parent(target.path, input.platform().is_windows() ? 3 : 2),
-                              .kind = Python::Kind::conda};
-  if (added) packages->second = survey_packages(files, setup.python.value_or(around_program), setup.host);
-  setup.knowledge.packages = packages->second.scope;
-  setup.packages = packages->second.list;
+  const auto& packages = memory.packages_of(setup, target, input);
+  setup.knowledge.packages = packages.scope;
+  setup.packages = packages.list;
 
-  Inventory inventory(memory.objects, packages->second, memory.libraries, setup);
+  Inventory inventory(memory.objects, packages, memory.libraries, setup);
   std::vector<GpuPackage> gpu_packages;
   Strings gpu_files;
   const Surroundings around{memory.objects, input, setup, gpu_packages};
   if (setup.python) {
     describe_frameworks(around, inventory, setup);
-    const auto [compiled, is_new] = memory.compiled.try_emplace(setup.python->path);
-    if (is_new) compiled->second = find_compiled_files(around);
-    gpu_packages = find_gpu_packages(around, compiled->second, packages->second);
-    for (const auto& package : gpu_packages) setup.extensions.push_back(package.extension);
-    for (const auto& file : compiled->second.for_gpus) {
-      const auto* extension = extension_of(setup, file.package);
-      if (!file.host.empty() || extension == nullptr || extension->loss != Loss::none)
-        gpu_files.push_back(file.path);
-    }
-    append(setup.frameworks, standalone_frameworks(around, compiled->second));
+    gpu_files = describe_extensions(around, memory.compiled_files(around), packages, gpu_packages, setup);
   }
   if (!target.is_python) setup.frameworks.push_back(describe_program(around, target.path));
   for (const auto& path : target.others) setup.frameworks.push_back(describe_program(around, path));
@@ -162,19 +191,12 @@ Result<Setup> Surveyor::survey(const Input& input) {
   const bool is_thorough = input.depth == Input::Depth::copies;
   if (is_thorough) find_installed_copies(files, input, loader->system_folders(), setup, inventory);
   // That other people's environments are closed, as the first survey goes on to find, is no news.
-  note_gaps(files, memory.refused.try_emplace(input.depth, memory.refusals).first->second, packages->second,
-            setup);
+  note_gaps(files, memory.refused.try_emplace(input.depth, memory.refusals).first->second, packages, setup);
   if (is_thorough) {
     find_copies_elsewhere(files, input, setup, inventory);
     simulator.try_other_copies();
   }
-  if (is_thorough && !input.platform().is_windows()) {
-    const auto [traced, is_new] = memory.traced.try_emplace(input.variables, input.setting);
-    if (is_new)
-      trace_origins(outset_of(files, input), input.variables, setup.python ? setup.python->prefix : "",
-                    traced->second);
-    setup.setting = traced->second;
-  }
+  if (is_thorough && !input.platform().is_windows()) setup.setting = memory.traced_setting(setup, input);
   std::erase_if(setup.setting.inherited, [&](const auto& it) { return it.first == "PATH"; });
   keep_chosen(*imports, false, setup);
   return setup;

@@ -4,11 +4,11 @@ add_library(fuzz_targets STATIC ${sources})
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD ${CUWHY_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(libfuzzer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(fuzz_targets PUBLIC ..)
-target_link_libraries(fuzz_targets PUBLIC cuwhy_image cuwhy_forecast cuwhy_report cuwhy_redact cuwhy_apply cuwhy_packaging)
+target_link_libraries(fuzz_targets PUBLIC cuwhy_core)
 
 if(CUWHY_FUZZ)
   # toml++ 3.3 asserts on a bad table header just before it reports it. Under g++ a release has no such assertion.
-  target_compile_options(cuwhy_manifest PRIVATE "-DTOML_ASSERT(expr)=")
+  target_compile_options(cuwhy_core PRIVATE "-DTOML_ASSERT(expr)=")
   add_executable(fuzzer libfuzzer.cpp)
   target_link_libraries(fuzzer PRIVATE fuzz_targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

@@ -1,2 +1,2 @@
 add_executable(packaging_filter packaging_filter.cpp)
-target_link_libraries(packaging_filter PRIVATE cuwhy_packaging)
+target_link_libraries(packaging_filter PRIVATE cuwhy_core)

@@ -1,7 +1,9 @@
 #include "base/platform.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -15,6 +17,19 @@ namespace cuwhy {
 
 bool runs_on_windows() {
   return false;
+}
+
+// Faulting the heap in by 4 KiB takes a sixth of a check. Most kernels give huge pages only to those who ask,
+// and glibc asks only if a variable says so.
+void prepare_heap() {
+  constexpr int huge_page = 2 << 20;
+  constexpr int span = 8 * huge_page;
+  // So the block comes from the heap, and stays a part of it when it is freed.
+  ::mallopt(M_MMAP_THRESHOLD, 2 * span);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * span);
+  void* const block = std::aligned_alloc(huge_page, span);
+  if (block != nullptr) ::madvise(block, span, MADV_HUGEPAGE);
+  std::free(block);
 }
 
 Strings own_arguments(int count, char** arguments) {

@@ -84,6 +84,8 @@ unsigned user_id() {
 }
 
 // Windows's loader does not choose by processor.
+void prepare_heap() {}
+
 Processor own_processor() {
   return {};
 }

@@ -86,7 +86,7 @@ class Examiner {
       : around_(around) {
     for (const auto& [package, paths] : by_package) {
       for (const auto& path : paths) {
-        if (parse_library_name(path).component != nullptr) continue;
+        if (component_of_library(path) != nullptr) continue;
         by_name_.try_emplace(std::string(file_name(path)), path);
         files_[path].file = {.path = path, .package = package};
       }

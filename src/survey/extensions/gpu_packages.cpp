@@ -120,7 +120,7 @@ class Finder {
       // Nobody counts on the copy of CUDA that a stranger bundles.
       std::ranges::copy_if(has(names, name) ? Strings{} : paths, std::back_inserter(far),
                            [](const std::string& it) {
-                             const auto* component = parse_library_name(it).component;
+                             const auto* component = component_of_library(it);
                              return component == nullptr || !component->bundles.empty();
                            });
     }

@@ -44,7 +44,7 @@ class Opener {
     if (fault.kind == LoadFault::Kind::not_found)
       return name == request.name || name.starts_with(request.name + '.');
     if (fault.kind != LoadFault::Kind::symbol_missing || !name.starts_with("lib") ||
-        (owner == nullptr && !is_near) || parse_library_name(name).component != owner)
+        (owner == nullptr && !is_near) || component_of_library(name) != owner)
       return false;
     const auto& around = session_.around();
     const auto* image = around.elf(path);

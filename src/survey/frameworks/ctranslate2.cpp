@@ -28,7 +28,7 @@ std::optional<Framework> describe_ctranslate2(const Surroundings& around) {
 bool open_own_dlls(Session& session, const Framework& translate) {
   session.add_folder(Via::added_folder, translate.folder);
   for (const auto& path : session.around().files().glob(translate.folder, "*.dll")) {
-    const bool is_nvidias = parse_library_name(path).component != nullptr;
+    const bool is_nvidias = component_of_library(path) != nullptr;
     if (!session.ctypes(path, is_nvidias ? Demand::optional : Demand::required)) return false;
   }
   return true;

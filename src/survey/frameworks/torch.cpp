@@ -82,7 +82,7 @@ bool open_torch_dlls(Session& session, const Framework& torch) {
   for (const auto* runtime : {"vcruntime140.dll", "msvcp140.dll", "vcruntime140_1.dll"})
     session.ctypes(runtime, Demand::optional);
   for (const auto& path : session.around().files().glob(folders[0], "*.dll")) {
-    const auto demand = parse_library_name(path).component != nullptr ? Demand::optional : Demand::required;
+    const auto demand = component_of_library(path) != nullptr ? Demand::optional : Demand::required;
     if (session.try_open(path, {.order = DllOrder::safe}, demand)) continue;
     for (const auto& folder : std::views::reverse(folders)) session.add_folder(Via::search_path, folder);
     if (!session.dlopen(path, 0)) return false;

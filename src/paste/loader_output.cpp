@@ -58,9 +58,6 @@ Readings loader_readings() {
       {context,
        R"(CUDA_VISIBLE_DEVICES(?:=|["']\] *= *| is set to )(""|''|["']?-1|NoDevFiles|["']?\d[\d,]*))",
        [](Notes& notes, const Groups& it) { note_variable(notes, "CUDA_VISIBLE_DEVICES", it[1]); }},
-      // This overrides the shell's setting. A list that starts at 0 leaves the program a GPU.
-      {context, R"(^[^#]*\benviron\[["']CUDA_VISIBLE_DEVICES["']\] *= *["'](?:["']|-1|[1-9]))", nullptr,
-       "program-hides-gpus"},
   };
 }
 

@@ -55,7 +55,8 @@ std::vector<Word> words_of(std::string_view command, Shell shell) {
 std::string spelled(const Expansion& it, Shell shell) {
   const bool is_variable = !it.variable.empty();
   switch (shell) {
-    case Shell::cmd: return format("%{}%", it.variable);
+    // cmd has no way to put a program's output into a line.
+    case Shell::cmd: return is_variable ? format("%{}%", it.variable) : "REDACTED";
     case Shell::powershell:
       return is_variable ? format("${{env:{}}}", it.variable) : format("$({})", it.program);
     case Shell::fish: return is_variable ? format("\"${}\"", it.variable) : format("({})", it.program);

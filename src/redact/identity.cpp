@@ -12,9 +12,13 @@
 namespace cuwhy {
 namespace {
 
+constexpr std::string_view some_home = "/home/user";
 constexpr std::string_view some_user = "$USER";
 constexpr std::string_view some_host = "$HOSTNAME";
 constexpr std::string_view some_short_host = "$HOST";
+
+// Each is tried at every place in every string.
+constexpr std::size_t most_names = 1024;
 
 Expansion whole_host_name() {
   return {.program = "uname -n"};
@@ -42,7 +46,6 @@ bool is_word_of_the_trade(std::string_view name) {
 }  // namespace
 
 void Identity::add(Kind kind, std::string_view text, std::string_view stand_in, Expansion expansion) {
-  constexpr std::size_t most_names = 512;
   if (find_by(names_, &Name::text, text) != nullptr || names_.size() >= most_names) return;
   const auto place =
       std::ranges::find_if(names_, [&](const Name& it) { return it.text.size() < text.size(); });
@@ -55,7 +58,7 @@ void Identity::add_home(std::string_view folder) {
   // /root, /tmp and the like are nobody's.
   if (!is_absolute(home) || (parent(home) == root_of(home) && is_common(file_name(home)))) return;
   if (is_windows_path(home)) return add(Kind::home, home, R"(C:\Users\user)", {"USERPROFILE"});
-  add(Kind::home, home, "/home/user", {"HOME"});
+  add(Kind::home, home, some_home, {"HOME"});
 }
 
 void Identity::add_user(std::string_view name, Expansion expansion) {
@@ -131,9 +134,11 @@ void Identity::learn_from_text(std::string_view text) {
       {R"(\bLinux ([\w.-]+) \d+\.\d+\.\d+)", RE2::Latin1},                         // uname -a
       {R"(\d\d:\d\d:\d\d\S* ([\w.-]+) (?:kernel|[\w.-]+\[\d+\]):)", RE2::Latin1},  // syslog
   }};
+  // The hosts in the log of a large job must leave room for the names that are learned after them.
+  const auto limit = names_.size() + most_names / 2;
   const auto each = [&](const RE2& pattern, const std::function<void(std::string_view)>& take) {
     re2::StringPiece rest(text.data(), text.size());
-    for (std::string name; RE2::FindAndConsume(&rest, pattern, &name);) take(name);
+    for (std::string name; names_.size() < limit && RE2::FindAndConsume(&rest, pattern, &name);) take(name);
   };
   for (const auto& pattern : users) each(pattern, [&](std::string_view it) { add_user(it, {"USER"}); });
   for (const auto& pattern : hosts)
@@ -141,7 +146,8 @@ void Identity::learn_from_text(std::string_view text) {
 }
 
 void Identity::learn_stand_ins(const Host& host) {
-  add_home(host.home);
+  // Under sudo, the machine's home is root's, and the stand-in is for the caller's.
+  add_home(host.platform().is_windows() ? std::string_view(host.home) : some_home);
   add(Kind::user, some_user, some_user, {host.platform().is_windows() ? "USERNAME" : "USER"});
   add(Kind::host, some_host, some_host,
       host.platform().is_windows() ? Expansion{"COMPUTERNAME"} : whole_host_name());

@@ -1,9 +1,8 @@
 #include "redact/redact.hpp"
 
-#include <re2/re2.h>
-
 #include "base/lists.hpp"
 #include "redact/tokens.hpp"
+#include "redact/uuids.hpp"
 #include "render/instructions.hpp"
 #include "setup/fields.hpp"
 
@@ -31,38 +30,9 @@ struct EveryString {
   }
 };
 
-void redact_uuids(Setup& setup) {
-  const auto stand_in = [&](const Gpu& gpu) {
-    return format("GPU-redacted-{:04}", &gpu - setup.gpus.data());
-  };
-  Variables instances;
-  for (auto& gpu : setup.gpus) {
-    if (!gpu.instances) continue;
-    for (auto& uuid : *gpu.instances)
-      uuid = instances.try_emplace(uuid, format("MIG-redacted-{:04}", instances.size())).first->second;
-  }
-  for (const auto* name : {"CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES"}) {
-    const auto found = setup.host.variables.find(name);
-    if (found == setup.host.variables.end()) continue;
-    Strings entries;
-    for (const auto entry : split(found->second, ",")) {
-      const auto id = trim(entry);
-      const auto* gpu = first_where(setup.gpus, [&](const Gpu& it) { return it.uuid.starts_with(id); });
-      const bool is_uuid = id.starts_with("GPU-") || id.starts_with("MIG-");
-      entries.push_back(!is_uuid                     ? std::string(entry)
-                        : instances.contains(id)     ? value_of(instances, id)
-                        : id.starts_with("MIG-GPU-") ? "MIG-GPU-redacted"
-                        : gpu != nullptr             ? stand_in(*gpu)
-                                                     : std::string(id.substr(0, 4)) + "redacted-other");
-    }
-    found->second = join(entries, ",");
-    for (auto& origin : setup.setting.origins) {
-      if (origin.variable == name) origin.entry = found->second;
-    }
-  }
-  for (auto& gpu : setup.gpus) {
-    if (!gpu.uuid.empty()) gpu.uuid = stand_in(gpu);
-  }
+// A path, a URL or an assignment.
+bool is_place(std::string_view text) {
+  return text.find_first_of("/\\=") != std::string::npos;
 }
 
 class Redactor {
@@ -84,20 +54,26 @@ class Redactor {
   }
 
   void prose(std::string& text) const {
-    static const RE2 uuid(R"(\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*)", RE2::Latin1);
-    remove_tokens(text);
-    if (!identity_) return;
-    RE2::GlobalReplace(&text, uuid, R"(\1-redacted)");
-    text = identity_->in_text(text);
+    remove_secrets(text);
+    if (identity_) text = identity_->in_text(text);
   }
 
   // The rules look things up by their other strings, which are names of libraries, packages and the like.
   void model(Setup& setup) const {
-    const auto home = setup.host.home;
-    if (identity_) redact_uuids(setup);
-    if (identity_) setup.host.name.clear();
-    EveryString every{[&](std::string& it) { place(it); }};
+    if (identity_) {
+      number_uuids(setup);
+      setup.host.name.clear();
+    }
+    bool has_stand_ins = false;
+    EveryString every{[&](std::string& it) {
+      if (!is_place(it)) return;
+      remove_secrets(it);
+      auto anonymous = identity_ ? identity_->in_text(it) : it;
+      has_stand_ins = has_stand_ins || anonymous != it;
+      it = std::move(anonymous);
+    }};
     fields(setup, every);
+    setup.host.redacted = setup.host.redacted || has_stand_ins;
     if (setup.declaration) place(setup.declaration->file);
     for (auto& gap : setup.gaps) prose(gap.detail);
     prose(setup.driver.said);
@@ -106,11 +82,9 @@ class Redactor {
     for (auto& variable : setup.host.variables) prose(variable.second);
     setting(setup.setting);
     for (auto& symptom : setup.symptoms) prose(symptom.text);
-    setup.host.redacted = setup.host.redacted || setup.host.home != home;
   }
 
   void report(Report& report) const {
-    const auto shell = shell_of(report.setup);
     for (auto& account : report.accounts) {
       for (auto* text : {&account.summary, &account.effect, &account.hint, &account.impasse}) prose(*text);
       for (auto& evidence : account.evidence) {
@@ -120,13 +94,15 @@ class Redactor {
       EveryString every{[&](std::string& it) { place(it); }};
       every("load", account.finding.load);
       account.origins.clear();
-      command(account.confirm, shell);
+      command(account.confirm, report.setup);
       for (auto& fix : account.fixes) {
         prose(fix.summary);
         for (auto& text : fix.remaining) prose(text);
         for (auto& step : fix.steps) {
           if (step.type == Instruction::Type::edit) step.text = step.gist;
-          command(step.text, shell);
+          const bool is_for_shell =
+              !is_one_of(step.type, Instruction::Type::manual, Instruction::Type::python);
+          is_for_shell ? command(step.text, report.setup) : prose(step.text);
           place(step.where.name);
         }
       }
@@ -140,10 +116,15 @@ class Redactor {
   }
 
   void place(std::string& text) const {
-    if (text.find_first_of("/\\=") != std::string::npos) prose(text);
+    if (is_place(text)) prose(text);
   }
 
  private:
+  void remove_secrets(std::string& text) const {
+    remove_tokens(text);
+    if (identity_) remove_uuids(text);
+  }
+
   // Whatever else stands on a line is the user's own business.
   void setting(Setting& it) const {
     const auto excerpt = [&](Excerpt& source) {
@@ -151,17 +132,25 @@ class Redactor {
       for (auto* text : {&source.line, &source.whole, &source.stand_in, &source.piece}) prose(*text);
     };
     for (auto& variable : it.inherited) prose(variable.second);
-    for (auto& origin : it.origins) excerpt(origin.source);
+    for (auto& origin : it.origins) {
+      prose(origin.entry);
+      prose(origin.module);
+      excerpt(origin.source);
+    }
     for (auto& module : it.modules) {
+      prose(module.name);
       for (auto& loading : module.loadings) excerpt(loading.source);
     }
     it.start = {it.start.where};
     it.directive = {it.directive.where};
   }
 
-  void command(std::string& text, Shell shell) const {
+  void command(std::string& text, const Setup& setup) const {
     remove_tokens(text);
-    if (identity_) text = identity_->in_command(text, shell);
+    if (!identity_) return;
+    const auto shell = shell_of(setup);
+    text = asking_for_uuids(identity_->in_command(text, shell), shell, setup.gpus);
+    remove_uuids(text);
   }
 
   std::optional<Identity> identity_;
@@ -203,14 +192,17 @@ void redact(ComparisonReport& compared, std::optional<Identity> identity) {
 }
 
 void fill_in_stand_ins(Report& report) {
-  if (!report.setup.host.redacted) return;
+  const auto& setup = report.setup;
+  if (!setup.host.redacted && !has_numbered_uuids(setup)) return;
+  const auto shell = shell_of(setup);
+  const auto numbered = has_numbered_uuids(setup) ? setup.gpus : std::vector<Gpu>{};
   Identity identity;
-  identity.learn_stand_ins(report.setup.host);
+  if (setup.host.redacted) identity.learn_stand_ins(setup.host);
   const auto fill_in = [&](std::vector<WordedFix>& fixes) {
     for (auto& fix : fixes) {
       for (auto& step : fix.steps) {
         if (is_one_of(step.type, Instruction::Type::command, Instruction::Type::edit))
-          step.text = identity.in_command(step.text, shell_of(report.setup));
+          step.text = asking_for_uuids(identity.in_command(step.text, shell), shell, numbered);
       }
     }
   };

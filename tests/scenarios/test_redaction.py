@@ -8,6 +8,8 @@ import socket
 import pytest
 
 from rig import frameworks, nvidia
+from rig.host_faults import FAULTS
+from rig.hosts import Host
 from rig.machine import HOME, gpu_uuid
 from support.packaging import lend_program
 from support.troubles import WORK, old_wheel, old_wheel_and_spare, stray_on_path
@@ -188,6 +190,39 @@ def test_a_redacted_fix_works_when_typed(machine, personal):
     assert (
         machine.shell(f'{command} --yes; python -c "{WORK}"').returncode == 0 and machine.check().errors == []
     )
+
+
+def test_a_snapshot_that_was_taken_under_sudo_gives_commands_for_the_caller(machine, personal):
+    spare_at_home(personal)
+    report = machine.check("-", input=machine.cuwhy("snapshot", **SUDO).stdout)
+    assert '"$HOME"' in report.commands and "/home/user" not in report.commands
+
+
+def test_what_a_script_sets_is_not_posted_as_its_origin(machine, personal):
+    old_wheel(personal)
+    machine.variables["LOADEDMODULES"] = f"{USER}-tools"
+    script = machine.write("/tmp/job.sh", f"#!/bin/bash\nexport XLA_FLAGS={TOKENS[0]}\npython train.py\n")
+    snapshot = machine.cuwhy("snapshot", script).stdout
+    assert "XLA_FLAGS" in snapshot and leaks(snapshot) == []
+
+
+@pytest.mark.parametrize("through", ["markdown", "a snapshot"])
+@pytest.mark.parametrize("name", ["compute_prohibited", "old_card_stops_cudnn"])
+def test_a_command_that_names_a_gpu_asks_for_its_uuid(machine, name, through):
+    host = Host(machine, **{key: it[0] for key, it in FAULTS[name].choices.items()})
+    FAULTS[name].stage(host)
+    host.settle()
+    plain = machine.cuwhy("--markdown", "--no-redact").stdout
+    if through == "markdown":
+        posted = machine.cuwhy("--markdown").stdout
+    else:
+        posted = machine.cuwhy("check", "--markdown", "-", input=machine.cuwhy("snapshot").stdout).stdout
+
+    def read(markdown):
+        return machine.shell(f"printf '<%s>' {commands_in(markdown)[0][0]}").stdout
+
+    assert leaks(plain) and leaks(posted + machine.cuwhy("--html").stdout) == []
+    assert read(posted) == read(plain)
 
 
 def test_json_and_text_are_for_the_user_and_keep_everything(machine, personal):

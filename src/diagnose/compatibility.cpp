@@ -21,6 +21,17 @@ DriverMisfit compat_misfit(const Setup& setup, const Library& libcuda, const Ver
   return {};
 }
 
+// A GeForce's is a generation and a tier from 50 to 90, as in RTX 4090. RTX 4500 and RTX 5880 are for
+// workstations.
+bool has_geforce_number(std::string_view model) {
+  constexpr int generation_step = 1000;
+  constexpr int lowest_tier = 50;
+  constexpr int highest_tier = 90;
+  const auto number = leading_number(after(model, "RTX ")).value_or(0);
+  const auto tier = number % generation_step;
+  return number > generation_step && tier >= lowest_tier && tier <= highest_tier;
+}
+
 }  // namespace
 
 std::optional<std::string> consumer_model(const Gpu& gpu) {
@@ -28,8 +39,7 @@ std::optional<std::string> consumer_model(const Gpu& gpu) {
   if (!model || model->datacenter) return std::nullopt;
   const auto& name = model->name;
   const bool is_consumers =
-      lower(gpu.name).contains("geforce") || name.starts_with("GT") ||
-      (name.starts_with("RTX ") && name.size() > 7 && name[6] >= '5' && is_digit(name[4]));
+      lower(gpu.name).contains("geforce") || name.starts_with("GT") || has_geforce_number(name);
   return is_consumers ? std::optional(name) : std::nullopt;
 }
 

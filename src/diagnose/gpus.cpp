@@ -40,15 +40,22 @@ std::optional<Finding> check_code(const Setup& setup, const Framework& framework
   return found(kind::only_ptx, basis, {});
 }
 
+std::optional<Version> cudnn_loaded_by(const Setup& setup, const Framework& framework) {
+  for (const auto& run : setup.runs) {
+    const auto* load = first_where(run.loads, [&](const Load& it) {
+      return it.framework == framework.id && it.mapped && file_name(it.path).starts_with("libcudnn.so");
+    });
+    if (load != nullptr) return version_at(setup, load->path);
+  }
+  return std::nullopt;
+}
+
 // PyTorch holds its cuDNN against every GPU in sight, used or not (torch/backends/cudnn).
 void check_old_cards(const Setup& setup, const Framework& framework, Findings& findings) {
+  if (!framework.refuses_old_gpus || !framework.cuda || has_given_gpus(setup)) return;
   const auto gpus = capabilities(setup);
-  const auto* load = setup.runs.empty() ? nullptr : first_where(setup.runs[0].loads, [](const Load& it) {
-    return it.mapped && file_name(it.path).starts_with("libcudnn.so");
-  });
-  const auto cudnn = load != nullptr ? version_at(setup, load->path) : std::nullopt;
-  if (!framework.refuses_old_gpus || !cudnn || !framework.cuda || gpus.empty() || has_given_gpus(setup))
-    return;
+  const auto cudnn = cudnn_loaded_by(setup, framework);
+  if (!cudnn || gpus.empty()) return;
   const int floor = oldest_gpu_of_cudnn(*cudnn, framework.cuda->value.major());
   if (const auto [oldest, newest] = std::ranges::minmax(gpus); oldest < floor && newest >= floor)
     findings.push_back({.kind = kind::old_card_in_sight,
@@ -61,8 +68,11 @@ void check_memory(const Setup& setup, Findings& findings) {
   // A CUDA context and cuDNN's handle take a few hundred MiB between them.
   constexpr int needed_mib = 400;
   const auto gpus = visible_gpus(setup);  // a program takes the first by default
-  if (!gpus.empty() && gpus[0]->free_mib && gpus[0]->free_mib->value < needed_mib)
-    findings.push_back({.kind = kind::memory_taken, .confidence = Confidence::likely, .subject = "gpu"});
+  if (gpus.empty() || !gpus[0]->free_mib || gpus[0]->free_mib->value >= needed_mib) return;
+  findings.push_back({.kind = kind::memory_taken,
+                      .severity = severity_of_busy_gpu(setup),
+                      .confidence = Confidence::likely,
+                      .subject = "gpu"});
 }
 
 }  // namespace
@@ -75,8 +85,9 @@ void check_gpu_code(const Setup& setup, const Framework& framework, Findings& fi
     if (finding) found.push_back(*std::move(finding));
   }
   // An old card for the display, beside one that works, is no error.
-  for (auto& finding : found) {
-    if (found.size() < present.size() && !has_given_gpus(setup)) finding.severity = Severity::warning;
+  const bool one_works = std::ranges::count_if(found, &Finding::is_error) < std::ssize(present);
+  if (one_works && !has_given_gpus(setup)) {
+    for (auto& finding : found) finding.severity = Severity::warning;
   }
   append(findings, std::move(found));
 }

@@ -112,10 +112,7 @@ Check check_modes(const Setup& setup) {
     return about_host(kind::mig_without_instance, fault);
   if (gpus[0]->sharing == Gpu::Sharing::prohibited) return about_host(kind::compute_prohibited, fault);
   if (gpus[0]->sharing != Gpu::Sharing::taken) return std::nullopt;
-  // A job starts later, and a process that runs may be the holder itself.
-  const bool may_be_its_own =
-      setup.setting.is_batch_job || setup.setting.is_kernel || setup.setting.kind == Setting::Kind::process;
-  return about_host(kind::gpu_taken, fault, likely, may_be_its_own ? Severity::warning : Severity::error);
+  return about_host(kind::gpu_taken, fault, likely, severity_of_busy_gpu(setup));
 }
 
 }  // namespace

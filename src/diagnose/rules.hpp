@@ -54,6 +54,14 @@ inline Finding about_host(const Kind& kind, HostFault fault, Confidence confiden
   return {kind, severity, confidence, is_drivers ? "driver" : "gpu", std::move(fault)};
 }
 
+// A job starts later, and a process that runs may be the holder itself.
+inline Severity severity_of_busy_gpu(const Setup& setup) {
+  const auto& setting = setup.setting;
+  const bool may_be_no_obstacle =
+      setting.is_batch_job || setting.is_kernel || setting.kind == Setting::Kind::process;
+  return may_be_no_obstacle ? Severity::warning : Severity::error;
+}
+
 inline std::optional<Library> copy_of(const Library* library) {
   return library != nullptr ? std::optional(*library) : std::nullopt;
 }

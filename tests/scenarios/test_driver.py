@@ -144,6 +144,12 @@ def test_a_forward_compatibility_package_is_judged_by_its_note(machine, jax_env,
         assert_shell_fixes_work(machine, report)
 
 
+@pytest.mark.parametrize(("gpu", "errors"), [("RTX 5880 Ada", []), ("RTX 4080", ["driver-mismatch"])])
+def test_only_a_geforce_is_known_to_lack_forward_compatibility(machine, jax_env, gpu, errors):
+    machine.variables["LD_LIBRARY_PATH"] = machine.libcuda("570.86.15", COMPAT, compatible_with=[470, 535])
+    assert machine.check("--driver", "535.129.03", "--gpu", gpu).errors == errors
+
+
 def test_a_forward_compatibility_package_is_judged_with_no_driver_under_it(machine, bare):
     machine.variables["LD_LIBRARY_PATH"] = machine.libcuda("520.61.05", COMPAT, compatible_with=[450, 470])
     report = machine.check()

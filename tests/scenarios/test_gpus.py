@@ -25,6 +25,21 @@ def test_machine_code_and_ptx_against_the_gpu(machine, env, gpu, code, errors, w
     assert (report.errors, report.warnings) == (errors, warnings)
 
 
+@pytest.mark.parametrize(
+    ("code", "ending"),
+    [
+        ({"sass": [86, 90]}, "too old for this build"),
+        ({"sass": ["90a"]}, "too old for this build"),
+        ({"sass": [70, 75]}, "too new for this build"),
+        ({"sass": [70, 90]}, "(sm_80)"),
+    ],
+)
+def test_a_gpu_is_called_old_or_new_only_if_it_is(machine, env, code, ending):
+    frameworks.torch(env, **code)
+    env.pip_cuda()
+    assert machine.with_gpu("A100").check().first["summary"].endswith(ending)
+
+
 def test_the_fatbin_is_reported(machine, env):
     frameworks.torch(env, sass=[80, 75, "90a"], ptx=80)
     assert machine.check()["frameworks"][0]["code"] == {"sass": [75, 80], "specific": [90], "ptx": 80}
@@ -62,9 +77,22 @@ def test_an_old_card_beside_a_good_one_matters_only_when_chosen(machine, env):
     assert machine.check(CUDA_VISIBLE_DEVICES="1").errors == ["gpu-unsupported"]
 
 
+def test_nor_is_it_an_error_beside_one_that_runs_from_ptx(machine, env):
+    frameworks.torch(env, sass=[75, 80], ptx=80)
+    env.pip_cuda()
+    report = machine.with_gpu("H100", "P40").check()
+    assert (report.errors, report.warnings) == ([], ["gpu-unsupported"] * 2)
+
+
 @pytest.mark.parametrize(("free_mib", "errors"), [(90, ["gpu-memory-exhausted"]), (4000, []), ("[N/A]", [])])
 def test_memory_that_another_process_holds(machine, jax_env, free_mib, errors):
     assert machine.with_gpu(free_mib=free_mib).check().errors == errors
+
+
+def test_a_job_does_not_fail_for_memory_that_is_taken_before_it_starts(machine, jax_env):
+    script = machine.write("/tmp/job.sh", "#!/bin/bash\n#SBATCH --gres=gpu:1\npython train.py\n")
+    report = machine.with_gpu(free_mib=90).check(script)
+    assert (report.errors, report.warnings) == ([], ["gpu-memory-exhausted"])
 
 
 def test_a_gpu_newer_than_the_catalog_is_judged_by_nvidia_smi(machine, env):

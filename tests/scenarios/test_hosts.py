@@ -468,3 +468,9 @@ def test_a_jetson_is_offered_neither_a_desktop_driver_nor_a_server_wheel(machine
     assert re.search("jetpack|jetson|nvidia-l4t", text, re.IGNORECASE), text
     assert not re.search(r"ubuntu-drivers|nvidia-driver|nvidia-open|cuda-drivers|libnvidia-compute", text)
     assert not [it for it in text.splitlines() if re.search(r"pip install.*torch", it) and "jetson" not in it]
+
+
+def test_an_old_card_stops_cudnn_whichever_framework_is_listed_first(machine):
+    host = staged(machine, "old_card_stops_cudnn")
+    frameworks.cpu_jax(host.env)
+    assert "old-card-in-sight" in kinds(host.check())

@@ -37,6 +37,18 @@ std::string list_code(const DeviceCode& code) {
                 code.ptx ? "PTX from " + sm_name(*code.ptx) + " on" : "no PTX");
 }
 
+// Empty for a GPU that lies between those that the build serves.
+std::string_view how_it_misses(const DeviceCode& code, int capability) {
+  auto served = code.sass;
+  append(served, code.specific);
+  append(served, code.family_ptx);
+  if (code.ptx) served.push_back(*code.ptx);
+  if (served.empty()) return "";
+  const auto [oldest, newest] = std::ranges::minmax(served);
+  if (capability < oldest) return ", which is too old for this build";
+  return capability > newest ? ", which is too new for this build" : "";
+}
+
 std::string how_list_hides(const Setup& setup, Concealment::Way way, std::string_view list) {
   switch (way) {
     case Concealment::Way::empty_list: return "is empty, which hides every GPU";
@@ -171,15 +183,15 @@ void state_gpu(const Case& it, const GpuFault& fault) {
     return;
   }
   const auto& code = framework.code->value;
-  const bool too_old = !code.sass.empty() && fault.capability < code.sass.front();
   said.evidence = {{list_code(code), framework.code->where}};
-  said.summary = finding.kind == kind::no_code
-                     ? format("{} has no code for {}, which is too {} for this build", name, gpu,
-                              too_old ? "old" : "new")
-                 : finding.kind == kind::only_ptx
-                     ? format("{} has no machine code for {}, so the driver must compile its PTX", name, gpu)
-                     : format("{} has only PTX {} for {}, and the driver can compile PTX only up to {}", name,
-                              *code.ptx_isa, gpu, fault.limit);
+  if (finding.kind == kind::no_code) {
+    said.summary = format("{} has no code for {}{}", name, gpu, how_it_misses(code, fault.capability));
+  } else if (finding.kind == kind::only_ptx) {
+    said.summary = format("{} has no machine code for {}, so the driver must compile its PTX", name, gpu);
+  } else {
+    said.summary = format("{} has only PTX {} for {}, and the driver can compile PTX only up to {}", name,
+                          *code.ptx_isa, gpu, fault.limit);
+  }
 }
 
 void state_memory(const Case& it) {

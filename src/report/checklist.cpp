@@ -109,9 +109,9 @@ void word_checklist(const Setup& setup, Report& report) {
     report.unchecked.push_back({it.what, full});
     report.has_blind_spot = report.has_blind_spot || it.is_blind_spot();
   }
-  report.closing =
-      format("Checked: {}. Not checked: {}.", checked.empty() ? "nothing" : brief_list(checked, most_checked),
-             brief_list(unchecked, most_unchecked));
+  report.closing = format("Checked: {}.", checked.empty() ? "nothing" : brief_list(checked, most_checked));
+  if (!unchecked.empty())
+    report.closing += format(" Not checked: {}.", brief_list(unchecked, most_unchecked));
 }
 
 }  // namespace cuwhy

@@ -52,6 +52,7 @@ std::string account_html(const Setup& setup, const Account& account) {
     Strings commands;
     for (const auto& command : fix.lines()) commands.push_back(escaped(command));
     if (!commands.empty()) out += format("<pre>{}</pre>", join(commands, "\n"));
+    for (const auto& error : fix.remaining) out += element("p", "This remains: " + sentence(error));
   }
   if (!account.impasse.empty())
     out += element("p", format("No change of packages helps: {}.", account.impasse));
@@ -216,7 +217,8 @@ std::string grid_html(const ComparisonReport& compared) {
     }
   }
   return out + "</tr></table></div>\n" +
-         element("p", "Red: explains the error. Yellow: differs from the usual, harmlessly.", "faint");
+         element("p", "Red: explains the error. Yellow: differs from the usual, and is not known to matter.",
+                 "faint");
 }
 
 }  // namespace

@@ -31,6 +31,30 @@ std::string markdown_block(const Strings& lines, std::string_view language, std:
   return out + format("{}{}\n", indent, fence);
 }
 
+std::string_view language_of(const std::vector<Instruction>& steps) {
+  if (find_by(steps, &Instruction::type, Instruction::Type::edit) != nullptr) return "text";
+  switch (steps.front().type) {
+    case Instruction::Type::dockerfile: return "dockerfile";
+    case Instruction::Type::python: return "python";
+    default: return "sh";
+  }
+}
+
+std::string markdown_fix(WordedFix fix) {
+  // Its summary names the option.
+  std::erase_if(fix.steps, [](const Instruction& it) {
+    return it.type == Instruction::Type::flag && it.text.contains("YOUR_");
+  });
+  auto out = format(
+      "- {} ({})\n", markdown_text(fix.summary),
+      fix.proof == Proof::proved ? "proved by working out again what would load" : "predicted, not tried");
+  if (const auto lines = fix.lines(); !lines.empty())
+    out += markdown_block(lines, language_of(fix.steps), "  ");
+  for (const auto& error : fix.remaining)
+    out += format("  - This remains: {}\n", markdown_text(sentence(error)));
+  return out;
+}
+
 std::string markdown_account(const Account& account, bool first, bool all) {
   const auto& finding = account.finding;
   if (!finding.is_error()) {
@@ -50,24 +74,8 @@ std::string markdown_account(const Account& account, bool first, bool all) {
   if (first && !account.effect.empty()) out += markdown_text(account.effect) + "\n\n";
   if (finding.is_rival) return out;
   constexpr std::size_t most_fixes = 2;
-  for (auto fix : account.fixes | std::views::take(all ? account.fixes.size() : most_fixes)) {
-    // Its summary names the option.
-    std::erase_if(fix.steps, [](const Instruction& it) {
-      return it.type == Instruction::Type::flag && it.text.contains("YOUR_");
-    });
-    out +=
-        format("- {} ({})\n", markdown_text(fix.summary),
-               fix.proof == Proof::proved ? "proved by following the loader again" : "predicted, not tried");
-    if (!fix.lines().empty())
-      out +=
-          markdown_block(fix.lines(),
-                         find_by(fix.steps, &Instruction::type, Instruction::Type::edit) != nullptr ? "text"
-                         : fix.steps[0].type == Instruction::Type::dockerfile ? "dockerfile"
-                         : fix.steps[0].type == Instruction::Type::python     ? "python"
-                                                                              : "sh",
-                         "  ");
-    if (!first) break;
-  }
+  const auto count = !first ? 1 : all ? account.fixes.size() : most_fixes;
+  for (const auto& fix : account.fixes | std::views::take(count)) out += markdown_fix(fix);
   if (!account.impasse.empty())
     out += format("\nNo change of packages helps: {}.\n", markdown_text(account.impasse));
   return out + '\n';
@@ -79,7 +87,11 @@ std::string diagnosis_markdown(const Report& report, bool all) {
   std::string out;
   if (const auto lines = headlines(report.setup); !lines.empty())
     out += format("Setup: {}.\n\n", markdown_text(join(lines, "; ")));
-  if (report.accounts.empty()) out += format("{}.\n", report.all_clear());
+  if (report.accounts.empty()) {
+    out += format("{}.\n", report.all_clear());
+  } else if (report.is_clear() && !report.setup.knowledge.is_hearsay) {
+    out += format("{}.\n\n", report.all_clear());
+  }
   for (const auto& account : report.accounts)
     out += markdown_account(account, &account == report.accounts.data(), all);
   if (!report.accounts.empty() && !report.accounts[0].request.empty())

@@ -128,6 +128,13 @@ Strings WordedFix::commands() const {
   return texts;
 }
 
+bool Report::is_clear() const {
+  return !has_error() && !any_where(accounts, [](const Account& it) {
+    return it.finding.cause() == cause::undetermined &&
+           !is_one_of(it.finding.kind, kind::gap, kind::compiler_chosen);
+  });
+}
+
 WordedFix word(const Setup& setup, const Fix& fix) {
   WordedFix worded{fix_summary(setup, fix), {}, fix.safety, fix.proof, {}, fix.can_be_applied()};
   auto [steps, appended, by_hand] = render(setup, fix.actions);

@@ -49,6 +49,8 @@ struct Report {
   std::string closing;  // "Checked: ... Not checked: ..."
 
   bool has_error() const { return !accounts.empty() && accounts.front().finding.is_error(); }
+  // It has no error, and not for want of something to judge.
+  bool is_clear() const;
   // For a report with no error, with no full stop.
   std::string_view all_clear() const {
     return has_blind_spot ? "No error found in what could be checked" : "No error found";

@@ -88,6 +88,18 @@ void write_libraries(Page& page, const Setup& setup) {
   page.table(rows, 2);
 }
 
+void write_all_clear(Page& page, const Report& report) {
+  const auto& setup = report.setup;
+  page.add(format("{}. ", report.all_clear()), report.has_blind_spot ? Ink::yellow : Ink::green);
+  if (setup.frameworks.empty()) {
+    page.end();
+    return;
+  }
+  page.line(setup.runs.empty() || !setup.runs[0].observed ? "This is what would load:"
+                                                          : "This is what loaded:");
+  write_libraries(page, setup);
+}
+
 void write_picks(Page& page, const Report& report) {
   const auto& setup = report.setup;
   std::vector<Page::Row> rows;
@@ -162,15 +174,7 @@ std::string diagnosis_text(const Report& report, Terminal terminal, bool all) {
   Page page(terminal);
   write_headlines(page, setup);
   const bool judged = setup.knowledge.has_all_files() && !report.has_error();
-  const auto is_undetermined = [](const Account& it) {
-    return it.finding.cause() == cause::undetermined && it.finding.kind != kind::gap;
-  };
-  if (judged && !any_where(report.accounts, is_undetermined)) {
-    page.add(format("{}. ", report.all_clear()), report.has_blind_spot ? Ink::yellow : Ink::green)
-        .line(setup.runs.empty() || !setup.runs[0].observed ? "This is what would load:"
-                                                            : "This is what loaded:");
-    write_libraries(page, setup);
-  }
+  if (judged && report.is_clear()) write_all_clear(page, report);
   if (setup.declaration && !report.has_error()) write_picks(page, report);
   Shown shown{all};
   for (const auto& account : report.accounts) write_account(page, setup, account, shown);
@@ -237,12 +241,15 @@ std::string suggestion_text(const Setup& setup, const Suggestion& suggestion, Te
     return any_where(all_of_type<action::Install>(fix.actions),
                      [](const auto& it) { return !it.indexes.empty(); });
   };
+  const auto is_from_pypi = [&](const Fix& fix) {
+    const auto installs = all_of_type<action::Install>(fix.actions);
+    return find_by(installs, &action::Install::manager, Manager::pip) != nullptr && !needs_index(fix);
+  };
   for (const auto& fix : suggestion.plans) {
     const auto plan = word(setup, fix);
-    const auto* lead = &fix == suggestion.plans.data() ? ""
-                       : needs_index(*(&fix - 1)) && has_action<action::Install>(fix.actions)
-                           ? "Or, from PyPI alone: "
-                           : "Or: ";
+    const auto* lead = &fix == suggestion.plans.data()                 ? ""
+                       : needs_index(*(&fix - 1)) && is_from_pypi(fix) ? "Or, from PyPI alone: "
+                                                                       : "Or: ";
     page.gap().paragraph(sentence(lead + plan.summary));
     for (const auto& line : plan.lines()) page.add("    ").line(line, Ink::cyan);
   }

@@ -33,7 +33,7 @@ std::string_view pattern_of(Aim aim) {
     case restart_process: return "Start the program again";
     case rename_shadow: return "Rename {paths}, or start Python in another folder";
     case unset: return "Unset {name}";
-    case choose_gpus: return "Keep that GPU out of sight";
+    case choose_gpus: return "Hide that GPU from the program";
     case drop_repeats: return "Name each GPU once in {name}";
     case drop_flags: return "Take {names} out of {paths}";
     case see_memory: return "See what holds the memory, and end it or choose another GPU";
@@ -71,7 +71,7 @@ std::string_view pattern_of(Aim aim) {
     case take_from_conda: return "Take {names} from conda-forge{for_cuda}";
     case make_link: return "Give {paths} the name that the linker looks for";
     case install_later: return "Install {name} {version} or later, which starts without a toolkit";
-    case remove_stale: return "Remove {names}, which is done without";
+    case remove_stale: return "Remove {names}, which has no release that matches";
     case remove_intruder: return "Remove {names}, so that the other copy loads";
     case remove_twins: return "Remove {names}, which would be in the way";
     case override_refusal: return "This overrides the system's protection of its own Python";
@@ -125,21 +125,35 @@ std::string_view pattern_of(Aim aim) {
   std::unreachable();
 }
 
+std::string_view words_for_option(action::StartWith option) {
+  using enum action::StartWith;
+  switch (option) {
+    case slurm: return "Ask Slurm for a GPU, with --gres=gpu:1 on srun or sbatch";
+    case apptainer: return "Start the container with --nv";
+    case kubernetes: return "Give the container a limit of nvidia.com/gpu: 1";
+    case podman: return "Give the container the GPUs as CDI devices";
+    case docker:
+      return "Start the container with --gpus all, which needs NVIDIA's container toolkit on the host";
+    case compute: return "Start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility";
+    case afresh:
+      return "Start the container again; to keep this from recurring, give it its GPUs as CDI devices";
+    case no_label:
+      return "Start the container without SELinux's label, or in the group that owns /dev/nvidiactl";
+    case shared_memory:
+      return "Start the container with --shm-size=1g (in Kubernetes, an emptyDir of medium Memory at "
+             "/dev/shm)";
+    case locked_memory:
+      return "Start the container with --ulimit memlock=-1 (in Kubernetes, give it the capability IPC_LOCK)";
+    case adapters:
+      return "Give the container the devices in /dev/infiniband (in Kubernetes, through an RDMA device "
+             "plugin)";
+  }
+  std::unreachable();
+}
+
 std::string option_words(const Actions& actions) {
-  constexpr std::array words = {
-      "Ask Slurm for a GPU, with --gres=gpu:1 on srun or sbatch",
-      "Start the container with --nv",
-      "Give the container a limit of nvidia.com/gpu: 1",
-      "Give the container the GPUs as CDI devices",
-      "Start the container with --gpus all, which needs NVIDIA's container toolkit on the host",
-      "Start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility",
-      "Start the container again; to keep this from recurring, give it its GPUs as CDI devices",
-      "Start the container without SELinux's label, or in the group that owns /dev/nvidiactl",
-      "Start the container with --shm-size=1g (in Kubernetes, an emptyDir of medium Memory at /dev/shm)",
-      "Start the container with --ulimit memlock=-1 (in Kubernetes, give it the capability IPC_LOCK)",
-      "Give the container the devices in /dev/infiniband (in Kubernetes, through an RDMA device plugin)"};
   const auto options = all_of_type<action::StartWith>(actions);
-  return options.empty() ? "" : words[static_cast<std::size_t>(options[0])];
+  return options.empty() ? "" : std::string(words_for_option(options[0]));
 }
 
 std::string whose_driver(const Setup& setup, const Actions& actions) {
@@ -172,9 +186,12 @@ std::string advice_for(const Purpose& purpose) {
 std::string purpose_words(const Setup& setup, const Purpose& purpose, const Actions& actions) {
   constexpr std::size_t most_titles = 3;
   constexpr std::size_t most_names = 3;
+  constexpr std::size_t most_paths = 2;
   const auto name = purpose.names.empty() ? "" : purpose.names.front();
   Strings titles;
   for (const auto& it : purpose.names) titles.push_back(framework_title(title_of(it)));
+  Strings paths;
+  for (const auto& path : purpose.paths) paths.push_back(short_path(setup, path));
   Strings parties;
   for (const auto& party : purpose.parties) parties.push_back(describe(party));
   const auto* framework = find_installed(setup, name);
@@ -190,7 +207,7 @@ std::string purpose_words(const Setup& setup, const Purpose& purpose, const Acti
        {"last", titles.empty() ? "" : titles.back()},
        {"titles", titles.size() > most_titles ? "libraries" : join_prose(titles)},
        {"parties", join_prose(parties)},
-       {"paths", purpose.paths.size() == 1 ? short_path(setup, purpose.paths[0]) : "their folders"},
+       {"paths", paths.empty() || paths.size() > most_paths ? "the libraries' folders" : join_prose(paths)},
        {"version", version},
        {"to_version", version.empty() ? "" : format(" to {} or later", version)},
        {"with_cudnn",
@@ -253,7 +270,7 @@ std::string for_kernel(const Setup& setup, const Fix& fix) {
   return std::string(needs_spec ? ", under `env` in the kernel's spec" : "") + "; then restart the kernel";
 }
 
-// So has a change of a manifest that no command can make.
+// A change of a manifest that no command can make has to be said.
 std::string for_manifest(const Setup& setup, const Actions& actions) {
   const auto changes = all_of_type<action::ChangeProject>(actions);
   if (changes.empty() || !changes[0].by_hand) return "";

@@ -153,7 +153,8 @@ WordedFix word(const Setup& setup, const Fix& fix) {
 std::string proof_legend(const std::vector<WordedFix>& fixes) {
   Strings parts;
   if (find_by(fixes, &WordedFix::proof, Proof::proved) != nullptr)
-    parts.emplace_back("proved: cuwhy followed the loader again with this change, and the error was gone.");
+    parts.emplace_back(
+        "proved: cuwhy worked out again what would load with this change, and the error was gone.");
   if (find_by(fixes, &WordedFix::proof, Proof::predicted) != nullptr)
     parts.emplace_back(
         "predicted: it should work, by what cuwhy knows of these releases, but it was not tried.");

@@ -113,7 +113,10 @@ def test_a_files_name_tells_no_more_of_its_cuda_than_it_can(file, cuda):
 
 
 def test_a_text_does_not_prove_that_a_file_is_not_installed():
-    assert explain(not_found("libcudnn.so.8")).first["summary"].endswith("the loader does not find")
+    assert (
+        explain(not_found("libcudnn.so.8")).first["summary"]
+        == "The program needs libcudnn.so.8, which it cannot find"
+    )
 
 
 def test_a_framework_is_not_blamed_for_another_cudas_file():

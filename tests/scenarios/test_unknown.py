@@ -250,7 +250,7 @@ def test_a_copy_with_no_readable_version_never_would_do(machine, env):
     machine.write_all("/usr/local/cuda/lib64", nameless)
     report = machine.check()
     assert report.errors == ["library-too-old"]
-    assert "would do" not in report.story and "proved" not in report.story
+    assert "would work" not in report.story and "proved" not in report.story
     assert "its version cannot be read" in prose(machine.cuwhy("which", "cudnn").stdout)
 
 
@@ -260,7 +260,7 @@ def test_nor_does_it_prove_a_fix(machine, env):
     machine.write_all("/usr/local/cuda/lib64", {name: Elf(name) for name in nvidia.cudnn("9.8.0", "12.8")})
     report = machine.check()
     assert report.errors == ["library-unreachable"] and "LD_LIBRARY_PATH" in report.commands
-    assert "would do" not in report.story and "proved" not in report.story
+    assert "would work" not in report.story and "proved" not in report.story
     assert "cudnn" in machine.check(LD_LIBRARY_PATH="/usr/local/cuda/lib64").unchecked
 
 

@@ -51,7 +51,8 @@ std::string_view how_it_misses(const DeviceCode& code, int capability) {
 
 std::string how_list_hides(const Setup& setup, Concealment::Way way, std::string_view list) {
   switch (way) {
-    case Concealment::Way::empty_list: return "is empty, which hides every GPU";
+    case Concealment::Way::empty_list:
+      return format("{}, which hides every GPU", trim(list).empty() ? "is empty" : "starts with a comma");
     case Concealment::Way::beyond_count:
       return format("starts with {}, and the GPUs here are numbered 0 to {}",
                     leading_number(trim(list)).value_or(0), setup.gpus.size() - 1);
@@ -69,7 +70,8 @@ void state_libcuda(const Case& it, const DriverFault& fault) {
   if (finding.kind == kind::stub_loads) {
     said.summary = format("The toolkit's stub libcuda in {} loads in place of the driver",
                           short_path(setup, parent(load.path)));
-    said.evidence = {{"its cuInit does nothing but return error 34", load.path}};
+    said.evidence = {
+        {"a stub is only for compiling against, and answers every program with error 34", load.path}};
   } else if (fault.misfit) {
     said.summary = format("{}{} {}", finding.kind == kind::compat_unfit ? "The forward-compatibility " : "",
                           describe(setup, *fault.libcuda), driver_misfit_phrase(setup, fault));
@@ -81,14 +83,13 @@ void state_libcuda(const Case& it, const DriverFault& fault) {
                   finding.kind == kind::restart_pending ? "would mend this" : "alone would change nothing"),
            module.path});
   } else if (finding.kind == kind::libcuda_not_searched) {
-    said.summary =
-        format("The driver's libcuda is in {}, where the loader does not look", parent(fault.better->path));
+    said.summary = format("The driver's libcuda is in {}, which is not searched for libraries",
+                          parent(fault.better->path));
   } else if (finding.kind != kind::libcuda_absent) {
     said.summary = format("{} cannot be loaded: {}", load.path,
                           load.fault.damage ? load.fault.damage.reason() : "it needs " + load.fault.detail);
   }
-  if (fault.better)
-    said.evidence.push_back({describe(setup, *fault.better) + " would do", fault.better->path});
+  if (fault.better) said.evidence.push_back(better_copy(setup, *fault.better, fault.better->path));
 }
 
 void state_host(const Case& it, const HostFault& fault) {
@@ -113,8 +114,10 @@ void state_module(const Case& it) {
   if (it.finding.kind == kind::halves_differ) {
     it.said.summary = format("The driver's kernel module is {}, and its libraries are {}",
                              driver.version->value, driver.user_version->value);
-    it.said.evidence = {{"the kernel module's version", driver.version->where},
-                        {"the libraries' version", driver.user_version->where}};
+    it.said.evidence = {
+        {format("the kernel module gives {}", driver.version->value), driver.version->where},
+        {format("the driver's libraries give {}, and must give the same", driver.user_version->value),
+         driver.user_version->where}};
   } else if (it.finding.kind == kind::no_gpu_here) {
     it.said.summary =
         it.setup.platform().is_windows()
@@ -164,7 +167,8 @@ void state_gpu(const Case& it, const GpuFault& fault) {
   const auto name = describe(framework);
   const auto gpu = describe_gpu(setup, fault.capability);
   if (finding.kind == kind::old_card_in_sight) {
-    said.summary = format("{} refuses its cuDNN while {} is in sight, even if that is not used", name, gpu);
+    said.summary =
+        format("{} refuses its cuDNN while {} is visible, even if that GPU is not used", name, gpu);
     said.evidence = {{format("it wants {} or later of every GPU", sm_name(fault.oldest)),
                       join_path(framework.folder, "backends/cudnn/__init__.py")}};
     return;

@@ -14,8 +14,10 @@ std::string why_it_wins(const Setup& setup, const Precedence& precedence) {
   const auto folder = short_path(setup, parent(precedence.path));
   switch (precedence.via) {
     case Via::library_path: return folder + " is on LD_LIBRARY_PATH";
-    case Via::rpath: return format("its folder is built into {} (RPATH), which beats LD_LIBRARY_PATH", asker);
-    case Via::runpath: return format("its folder is built into {} (RUNPATH)", asker);
+    case Via::rpath:
+      return format("{} was built to look in that folder first, even before LD_LIBRARY_PATH (its RPATH)",
+                    asker);
+    case Via::runpath: return format("{} was built to look in that folder (its RUNPATH)", asker);
     case Via::preload: return "LD_PRELOAD names it";
     case Via::path: return "the framework opens it by its full path";
     case Via::search_path: return folder + " comes first on PATH";
@@ -130,15 +132,15 @@ void state_nowhere(const Case& it, const Absence& absence, const std::string& as
   said.summary = format("{} needs {}, {}", asker, file_name(finding.load->name),
                         !absence.unfit.empty() ? "and no usable copy is installed"
                         : surveyed             ? "which is not installed"
-                                               : "which the loader does not find");
+                                               : "which it cannot find");
   for (const auto& [copy, misfit, trial] : absence.unfit) {
     const auto why =
         misfit ? misfit_phrase(setup, framework, copy, misfit) : "would not load: " + trial_phrase(trial);
     said.evidence.push_back({format("{} {}", describe(setup, copy), why), copy.path});
   }
   if (surveyed && absence.unfit.empty())
-    said.evidence.push_back(
-        {"no folder that the loader searches has it, and nor do the usual places", finding.load->needed_by});
+    said.evidence.push_back({"it is in no folder that is searched for libraries, nor in the usual places",
+                             finding.load->needed_by});
 }
 
 }  // namespace
@@ -163,7 +165,7 @@ void state_copy(const Case& it, const CopyFault& fault) {
                                 : format("{} loads in place of a part of {}, and the two do not go together",
                                          describe(setup, *fault.winner), better);
     add_precedence(it, fault.precedence);
-    said.evidence.push_back({better + " would do", place_of(*fault.better)});
+    said.evidence.push_back(better_copy(setup, *fault.better, place_of(*fault.better)));
   }
   add_version_evidence(it, fault);
   if (fault.trouble.cause == cause::host_too_old && finding.is_error() && component != nullptr &&
@@ -175,10 +177,11 @@ void state_copy(const Case& it, const CopyFault& fault) {
 }
 
 void state_stranger(const Case& it, const Stranger& stranger) {
-  it.said.summary = format(
-      "{} loads in place of this environment's {} {}. {}", describe(it.setup, stranger.copy),
-      stranger.own.name, stranger.own.version,
-      stranger.copy.version ? "It fits, so this should work" : "It links, but its version cannot be read");
+  it.said.summary =
+      format("{} loads in place of this environment's {} {}. {}", describe(it.setup, stranger.copy),
+             stranger.own.name, stranger.own.version,
+             stranger.copy.version ? "It fits, so this should work"
+                                   : "It has the functions that are needed, but its version cannot be read");
   add_precedence(it, stranger.precedence);
 }
 
@@ -200,8 +203,9 @@ void state_absence(const Case& it, const Absence& absence) {
   if (finding.kind == kind::not_searched) {
     said.summary =
         format("{} is installed, but {} does not look there for {}", describe(setup, copy), asker, file);
-    said.evidence = {{is_unproven(setup, &framework, copy) ? "this copy links, but its version cannot be read"
-                                                           : "this copy would do",
+    said.evidence = {{is_unproven(setup, &framework, copy)
+                          ? "this copy has the functions that are needed, but its version cannot be read"
+                          : "this copy would work, if it were found",
                       place_of(copy)}};
     if (const auto why = why_path_fails(setup, copy); !why.empty()) said.evidence.push_back({why});
     return;
@@ -222,7 +226,7 @@ void state_damage(const Case& it, const Damage& damage) {
   it.said.summary = format("{}{} cannot be loaded: {}", short_path(it.setup, path),
                            owners.empty() ? "" : format(", of {},", owners[0]),
                            damage ? damage.reason() : "it is not a usable library");
-  it.said.evidence = {{damage ? damage.reason() : "the loader refused this file", path}};
+  it.said.evidence = {{damage ? damage.reason() : "the system refused to load this file", path}};
   if (damage.kind == Damage::Kind::truncated && !it.setup.platform().is_windows())
     it.said.effect = "The process will die with \"Bus error\", or report that the file is too short.";
 }
@@ -273,8 +277,7 @@ void state_tool(const Case& it, const ToolFault& fault) {
     said.summary = format("{} {}", describe(setup, *fault.used), words);
     said.evidence = {{format("this is the ptxas that {} runs", describe(framework)), tool.path}};
   }
-  if (fault.better)
-    said.evidence.push_back({describe(setup, *fault.better) + " would do", fault.better->path});
+  if (fault.better) said.evidence.push_back(better_copy(setup, *fault.better, fault.better->path));
 }
 
 std::string effect_of_load(const Case& it) {

@@ -106,6 +106,10 @@ void add_the_rest(const Setup& setup, const Finding& finding, Statement& said) {
 
 }  // namespace
 
+Evidence better_copy(const Setup& setup, const Library& copy, Location where) {
+  return {describe(setup, copy) + " would work in its place", std::move(where)};
+}
+
 Statement state(const Setup& setup, const Finding& finding) {
   const Framework unlisted{.id = finding.framework};
   const auto* installed = find_installed(setup, finding.framework);
@@ -126,6 +130,10 @@ Statement state(const Setup& setup, const Finding& finding) {
   if (finding.load && !finding.extension.empty()) state_extension(it);
   if (finding.load && said.effect.empty() && finding.kind != kind::fitting_stranger)
     said.effect = effect_of_load(it);
+  // A framework with no name is "the program". Packages' names keep their case.
+  for (auto* text : {&said.summary, &said.effect}) {
+    if (framework.id.empty() && text->starts_with(describe(framework))) text->front() = upper(text->front());
+  }
   add_loss(it);
   add_the_rest(setup, finding, said);
   add_origins(it);

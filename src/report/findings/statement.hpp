@@ -28,6 +28,9 @@ struct Case {
   Statement& said;
 };
 
+// For a copy that fits, and is not the one in use.
+Evidence better_copy(const Setup& setup, const Library& copy, Location where);
+
 void state_packages(const Case& it, const PackagePair& pair);
 void state_python(const Case& it, const Gap& gap);
 void state_import(const Case& it, const ImportedFile& import);

@@ -6,6 +6,7 @@
 #include "diagnose/circumstances.hpp"
 #include "diagnose/copies.hpp"
 #include "diagnose/diagnose.hpp"
+#include "diagnose/rivals.hpp"
 #include "diagnose/rules.hpp"
 #include "diagnose/signs.hpp"
 #include "setup/queries.hpp"
@@ -14,42 +15,6 @@ namespace cuwhy {
 namespace {
 
 using Role = Signature::Role;
-
-using Terms = std::vector<const Weight*>;
-
-void add_term(Terms& terms, std::string_view id, std::ptrdiff_t times = 1) {
-  for (; times > 0 && !id.empty(); --times) terms.push_back(&weight(id));
-}
-
-struct Rival {
-  Finding finding;
-  bool from_facts = false;
-  bool decisive = false;
-  std::optional<Terms> suspicion;  // from the message that points to it most strongly
-  bool is_seconded = false;
-  Terms circumstances;
-
-  Terms terms() const {
-    Terms all;
-    const bool is_firm = from_facts && finding.confidence != Confidence::possible;
-    if (!is_firm && suspicion) all = *suspicion;
-    if (!is_firm && from_facts) add_term(all, suspicion ? "rule-allows" : "doubtful-fact");
-    if (is_firm && finding.confidence == Confidence::certain) add_term(all, "seen");
-    // With a driver that cannot work, nothing else gets its turn to fail.
-    if (is_firm)
-      add_term(all, suspicion                                     ? "borne-out"
-                    : finding.load || finding.subject == "driver" ? "fatal-fact"
-                                                                  : "idle-fact");
-    if (is_firm && suspicion)
-      add_term(all, "usual-cause",
-               (points_of(*suspicion) >= 0 ? 1 : 0) +
-                   (points_of(*suspicion) >= weight("decisive").points ? 1 : 0));
-    if (is_seconded) add_term(all, "seconded");
-    append(all, circumstances);
-    return all;
-  }
-  int score() const { return points_of(terms()); }
-};
 
 constexpr std::size_t most_quotes = 4;
 
@@ -62,6 +27,23 @@ void add_quote(Finding& finding, const Symptom& symptom) {
 bool is_absence(std::string_view cause) {
   return is_one_of(cause, cause::library_missing, cause::library_unreachable, cause::cuda_major_mismatch,
                    cause::cudnn_major_mismatch);
+}
+
+std::string absent_component(const Suspect& suspect) {
+  if (suspect.cause == cause::cudnn_major_mismatch) return cudnn_component().id;
+  return suspect.cause == cause::cuda_major_mismatch ? "cudart" : suspect.subject;
+}
+
+LibraryName missing_file(const Symptom& symptom) {
+  return parse_library_name(value_of(symptom.values, "missing"));
+}
+
+// A message with few possible causes says more than one with many.
+std::string_view strength_of(const Signature& signature) {
+  constexpr std::size_t few = 3;
+  if (signature.decisive) return "decisive";
+  if (signature.suspects.size() == 1) return "only-cause";
+  return signature.suspects.size() <= few ? "few-causes" : "";
 }
 
 class Weighing {
@@ -82,52 +64,56 @@ class Weighing {
   }
 
   Findings conclude() {
-    const bool unrelated = any_with(Role::unrelated);
-    // After a kernel has failed, every later call fails too, under any name.
-    const bool poisoned =
-        any_where(setup_.symptoms, [](const Symptom& it) { return find_signature(it.signature)->sticky; });
-    const auto counts = [&](const Symptom& it) {
-      return find_signature(it.signature)->role == Role::cause && (!poisoned || !it.values.empty()) &&
-             all_hold(find_signature(it.signature)->when, circumstances_);
-    };
-    const bool specific = any_where(setup_.symptoms, counts);
-    int earlier = 0;
-    for (const auto& symptom : setup_.symptoms) {
-      const auto* signature = find_signature(symptom.signature);
-      if (signature->role == Role::noise || signature->role == Role::unrelated) note(symptom, *signature);
-      // The first complaint is nearest to the cause.
-      Terms terms;
-      add_term(terms, "later-message", std::min(earlier, 2));
-      earlier += counts(symptom) ? 1 : 0;
-      if (counts(symptom)) suspect(symptom, *signature, terms);
-    }
+    const bool is_unrelated = any_with(Role::unrelated);
+    const bool is_specific = any_where(setup_.symptoms, [&](const Symptom& it) { return names_causes(it); });
+    hear_causes();
     // These come second, since a suspect is about the library of the message that first names it.
-    for (const auto& symptom : setup_.symptoms) {
-      const auto* signature = find_signature(symptom.signature);
-      if (signature->role == Role::consequence && (specific || !unrelated) &&
-          all_hold(signature->when, circumstances_))
-        suspect(symptom, *signature, {&weight(specific ? "aftermath" : "general-message")});
-    }
+    if (is_specific || !is_unrelated) hear_consequences(is_specific ? "aftermath" : "general-message");
     if (!is_surveyed_) weigh_circumstances();
-    auto findings = rank(unrelated && !specific);
+    auto findings = rank_rivals(setup_, std::move(rivals_), is_unrelated && !is_specific);
+    const bool has_failed = is_specific || any_with(Role::consequence);
     // With no GPU on the machine, of course a program complains.
-    const bool failed = (specific || any_with(Role::consequence)) &&
-                        find_by(rest_, &Finding::cause, cause::driver_missing) == nullptr;
-    if (!has_error(findings) && !unrelated && (failed || setup_.story.is_told))
-      findings.push_back(nothing_found(specific || any_with(Role::consequence)));
+    const bool is_surprise = has_failed && find_by(rest_, &Finding::cause, cause::driver_missing) == nullptr;
+    if (!has_error(findings) && !is_unrelated && (is_surprise || setup_.story.is_told))
+      findings.push_back(nothing_found(has_failed));
     append(findings, std::move(rest_));
     std::ranges::stable_sort(findings, {}, &Finding::severity);
     return findings;
   }
 
  private:
-  bool witnessed() const { return any_where(setup_.symptoms, &Symptom::witnessed); }
+  bool has_role(const Symptom& symptom, Role role) const {
+    const auto& signature = *find_signature(symptom.signature);
+    return signature.role == role && all_hold(signature.when, circumstances_);
+  }
 
   bool any_with(Role role) const {
-    return any_where(setup_.symptoms, [&](const Symptom& it) {
-      return find_signature(it.signature)->role == role &&
-             all_hold(find_signature(it.signature)->when, circumstances_);
-    });
+    return any_where(setup_.symptoms, [&](const Symptom& it) { return has_role(it, role); });
+  }
+
+  bool names_causes(const Symptom& symptom) const {
+    return has_role(symptom, Role::cause) && (!has_failed_kernel_ || !symptom.values.empty());
+  }
+
+  void hear_causes() {
+    // The first complaint is nearest to the cause, and from the third on all are as far.
+    constexpr int farthest = 2;
+    int earlier = 0;
+    for (const auto& symptom : setup_.symptoms) {
+      const auto& signature = *find_signature(symptom.signature);
+      if (is_one_of(signature.role, Role::noise, Role::unrelated)) note(symptom, signature);
+      if (!names_causes(symptom)) continue;
+      Terms terms;
+      add_term(terms, "later-message", std::min(earlier++, farthest));
+      hear(symptom, signature, terms);
+    }
+  }
+
+  void hear_consequences(std::string_view term) {
+    for (const auto& symptom : setup_.symptoms) {
+      if (has_role(symptom, Role::consequence))
+        hear(symptom, *find_signature(symptom.signature), {&weight(term)});
+    }
   }
 
   void note(const Symptom& symptom, const Signature& signature) {
@@ -174,64 +160,52 @@ class Weighing {
     rivals_.push_back({.finding = std::move(finding), .from_facts = true});
   }
 
-  void suspect(const Symptom& symptom, const Signature& signature, Terms prior) {
-    const bool names_file = symptom.values.contains("missing");
-    // A message with few possible causes says more than one with many.
-    const auto count = signature.suspects.size();
-    add_term(prior, signature.decisive ? "decisive"
-                    : count == 1       ? "only-cause"
-                    : count <= 3       ? "few-causes"
-                                       : "");
+  std::string_view sign_of(const Symptom& symptom, const Signature& signature, const Suspect& suspect) const {
+    // What is known of a library's copies says nothing of someone else's file that it needs.
+    const bool is_foreign = symptom.values.contains("missing") && missing_file(symptom).component == nullptr;
+    if (is_foreign && !is_surveyed_) return "";
+    return sign_for(setup_, framework_, suspect, symptom.witnessed && signature.role == Role::cause);
+  }
+
+  Rival& add_hypothesis(const Symptom& symptom, const Signature& signature, const Suspect& suspect) {
+    auto& rival = rivals_.emplace_back(hypothesis(suspect, signature));
+    // It is the file that is named that has to be supplied.
+    if (const auto file = missing_file(symptom); !rival.finding.wanted.empty() && file.component != nullptr)
+      rival.finding.wanted = {{file.component->id, "", file.major().value_or(0)}};
+    return rival;
+  }
+
+  void weigh_suspect(const Symptom& symptom, const Signature& signature, const Suspect& suspect,
+                     bool is_first, Terms terms) {
+    const bool is_decisive = is_first && signature.decisive;
+    auto sign = sign_of(symptom, signature, suspect);
+    const bool is_against = !sign.empty() && weight(sign).points < 0;
+    if (is_against && is_decisive && !is_surveyed_) sign = "";
+    auto* known = first_where(rivals_, [&](const Rival& it) { return it.finding.cause() == suspect.cause; });
+    if (known == nullptr && !sign.empty() && weight(sign).rules_out) return;
+    auto& rival = known != nullptr ? *known : add_hypothesis(symptom, signature, suspect);
+    if (!is_against || !rival.is_firm()) add_term(terms, sign);
+    rival.support(std::move(terms));
+    rival.decisive = rival.decisive || (is_decisive && signature.suspects.size() == 1);
+    if (rival.finding.advice.empty() && is_first && !signature.hint.empty())
+      rival.finding.advice = signature.id;
+    if (rival.finding.quotes.size() < most_quotes) add_quote(rival.finding, symptom);
+  }
+
+  void hear(const Symptom& symptom, const Signature& signature, Terms prior) {
+    add_term(prior, strength_of(signature));
     for (const auto& listed : signature.suspects) {
       const Suspect suspect{listed.cause, subject_of(symptom, listed)};
-      if (is_absence(suspect.cause) && !names_file)
-        try_absence(symptom, suspect.cause == cause::cudnn_major_mismatch  ? cudnn_component().id
-                             : suspect.cause == cause::cuda_major_mismatch ? "cudart"
-                                                                           : suspect.subject);
-      const bool first = &listed == signature.suspects.data();
-      // What is known of a library's copies says nothing of someone else's file that it needs.
-      const bool foreign = names_file &&
-                           parse_library_name(value_of(symptom.values, "missing")).component == nullptr &&
-                           !is_surveyed_;
-      auto sign =
-          foreign ? ""
-                  : sign_for(setup_, framework_, suspect, symptom.witnessed && signature.role == Role::cause);
-      const bool is_against = !sign.empty() && weight(sign).points < 0;
-      if (is_against && first && signature.decisive && !is_surveyed_) sign = "";
-      auto* rival =
-          first_where(rivals_, [&](const Rival& it) { return it.finding.cause() == suspect.cause; });
-      if (rival == nullptr && (sign.empty() || !weight(sign).rules_out)) {
-        rival = &rivals_.emplace_back(hypothesis(suspect, signature));
-        // It is the file that is named that has to be supplied.
-        const auto file = parse_library_name(value_of(symptom.values, "missing"));
-        if (!rival->finding.wanted.empty() && file.component != nullptr)
-          rival->finding.wanted = {{file.component->id, "", file.major().value_or(0)}};
-      }
-      if (rival != nullptr) {
-        auto terms = prior;
-        if (!is_against || !rival->from_facts || rival->finding.confidence == Confidence::possible)
-          add_term(terms, sign);
-        support(*rival, std::move(terms));
-        rival->decisive = rival->decisive || (first && signature.decisive && count == 1);
-        if (rival->finding.advice.empty() && first && !signature.hint.empty())
-          rival->finding.advice = signature.id;
-        if (rival->finding.quotes.size() < most_quotes) add_quote(rival->finding, symptom);
-      }
-      add_term(prior, first ? "not-first" : "rarer");
+      const bool is_first = &listed == signature.suspects.data();
+      if (is_absence(suspect.cause) && !symptom.values.contains("missing"))
+        try_absence(symptom, absent_component(suspect));
+      weigh_suspect(symptom, signature, suspect, is_first, prior);
+      add_term(prior, is_first ? "not-first" : "rarer");
     }
     // A rule may find a deeper cause of the same library's failure than any that the message lists.
     for (auto& rival : rivals_) {
       if (rival.finding.load && rival.finding.load->where == symptom.where) add_quote(rival.finding, symptom);
     }
-  }
-
-  // Many lines of one failure are not many proofs.
-  static void support(Rival& rival, Terms terms) {
-    if (!terms.empty() && terms.back()->rules_out) return;
-    const auto gap =
-        rival.suspicion ? std::optional(points_of(terms) - points_of(*rival.suspicion)) : std::nullopt;
-    if (gap && std::abs(*gap) <= -weight("not-first").points) rival.is_seconded = true;
-    if (gap.value_or(1) > 0) rival.suspicion = std::move(terms);
   }
 
   void weigh_circumstances() {
@@ -269,55 +243,14 @@ class Weighing {
              .wanted = named ? std::vector<CopySet>{{suspect.subject}} : std::vector<CopySet>{}}};
   }
 
-  Findings rank(bool program_at_fault) {
-    constexpr std::size_t most_rivals = 4;
-    constexpr int clear_lead = 9;
-    Findings findings;
-    for (auto& rival : rivals_) {
-      auto& finding = rival.finding;
-      // With no message to go by, whoever wrote the text still has some trouble.
-      if (!finding.is_error() &&
-          (rival.suspicion || (setup_.symptoms.empty() && finding.cause() == cause::package_conflict)))
-        finding.severity = Severity::error;
-      // With the failure explained, or only a guess against it, a doubtful fact is no error.
-      if (!is_surveyed_ && !rival.suspicion &&
-          (program_at_fault || finding.confidence == Confidence::possible) && !finding.load)
-        finding.severity = Severity::warning;
-    }
-    std::ranges::stable_sort(rivals_, std::greater{},
-                             [](const Rival& it) { return std::pair(it.finding.is_error(), it.score()); });
-    for (const auto& rival : rivals_) {
-      auto finding = rival.finding;
-      const bool surveyed = rival.from_facts && is_surveyed_;
-      if (surveyed && rival.suspicion) finding.confidence = Confidence::certain;
-      if (finding.is_error() && !surveyed) {
-        const auto same = [&](const Finding& it) { return it.cause() == finding.cause(); };
-        if (findings.size() >= most_rivals || any_where(findings, same) ||
-            (!findings.empty() && findings[0].confidence == Confidence::certain))
-          continue;
-        const bool alone = rivals_.size() == 1 || !rivals_[1].finding.is_error();
-        const bool leads = findings.empty() && (alone || rival.score() >= rivals_[1].score() + clear_lead);
-        finding.confidence = !leads                    ? Confidence::possible
-                             : rival.decisive && alone ? Confidence::certain
-                                                       : Confidence::likely;
-        if (is_surveyed_)
-          finding.confidence =
-              std::max(finding.confidence, witnessed() ? Confidence::likely : Confidence::possible);
-        finding.score = rival.terms();
-        finding.is_guess = finding.confidence != Confidence::certain;
-        finding.is_rival = !findings.empty();
-      }
-      findings.push_back(std::move(finding));
-    }
-    return findings;
+  Kind kind_of_nothing(bool failed) const {
+    if (!failed) return setup_.symptoms.empty() ? kind::no_known_error : kind::only_noise;
+    if (!is_surveyed_) return kind::all_ruled_out;
+    return any_where(setup_.symptoms, &Symptom::witnessed) ? kind::unaccounted : kind::not_from_here;
   }
 
   Finding nothing_found(bool failed) const {
-    const auto kind = !failed         ? (setup_.symptoms.empty() ? kind::no_known_error : kind::only_noise)
-                      : !is_surveyed_ ? kind::all_ruled_out
-                      : witnessed()   ? kind::unaccounted
-                                      : kind::not_from_here;
-    Finding finding{.kind = kind,
+    Finding finding{.kind = kind_of_nothing(failed),
                     .severity = is_surveyed_ && failed ? Severity::warning : Severity::note,
                     .confidence = Confidence::possible,
                     .subject = "framework"};
@@ -331,6 +264,9 @@ class Weighing {
 
   const Setup& setup_;
   bool is_surveyed_;  // the rules have read every file, so a message adds little
+  // After a kernel has failed, every later call fails too, under any name.
+  bool has_failed_kernel_ =
+      any_where(setup_.symptoms, [](const Symptom& it) { return find_signature(it.signature)->sticky; });
   Strings circumstances_ = circumstances_of(setup_);
   Framework framework_;
   std::vector<Rival> rivals_;

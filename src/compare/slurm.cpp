@@ -16,6 +16,11 @@ constexpr std::string_view node_script =
     R"(timeout -k 2 "$1" "$2" snapshot --no-redact --name "$SLURMD_NODENAME" ${3:+"$3"} 2>&1; )"
     R"(s=$?; echo; echo "cuwhy-done $s")";
 
+// The statuses of `timeout`.
+constexpr int out_of_time = 124;
+constexpr int killed = 137;
+constexpr int terminated = 143;
+
 // What has been heard of each node, over all the runs of srun.
 class Roll {
  public:
@@ -33,7 +38,7 @@ class Roll {
 
   void answered(const std::string& node, std::int64_t status, const std::string& text) {
     constexpr std::size_t longest_complaint = 300;
-    if (is_one_of(status, 124, 137))
+    if (is_one_of(status, out_of_time, killed))
       return lost({node, std::to_string(survey_.limit.count()), Unread::Reason::timed_out});
     if (status != 0) return lost({node, text.substr(0, longest_complaint), Unread::Reason::failed});
     auto setup = read_snapshot(text);
@@ -68,8 +73,9 @@ class Roll {
 
   bool settle(const std::string& node) {
     if (std::exchange(nodes_[node].is_settled, true)) return false;
+    constexpr std::size_t most_updates = 10;
     ++settled_;
-    if (settled_ % (nodes_.size() / 10 + 1) == 0 || settled_ == nodes_.size())
+    if (settled_ % (nodes_.size() / most_updates + 1) == 0 || settled_ == nodes_.size())
       survey_.progress(settled_, nodes_.size());
     return true;
   }
@@ -101,8 +107,8 @@ class SrunOutput {
 
   // Once every node has had its time, those that have not answered will not.
   bool overdue() const {
-    return started_ &&
-           std::chrono::steady_clock::now() > *started_ + survey_.limit + std::chrono::seconds(10);
+    constexpr std::chrono::seconds grace(10);
+    return started_ && std::chrono::steady_clock::now() > *started_ + survey_.limit + grace;
   }
 
   bool has_lost_a_node() const { return has_lost_a_node_; }
@@ -124,8 +130,8 @@ class SrunOutput {
       const auto status = leading_number(after(line, " ")).value_or(1);
       const auto text = std::exchange(task.text, {});
       // When Slurm ends a step, the script may outlive the survey for a moment.
-      const bool was_ended =
-          is_one_of(status, 137, 143) && std::chrono::steady_clock::now() < task.started + survey_.limit;
+      const bool was_ended = is_one_of(status, killed, terminated) &&
+                             std::chrono::steady_clock::now() < task.started + survey_.limit;
       if (!was_ended) roll_.answered(task.node, status, text);
     } else if (task.text.size() <= largest_snapshot) {
       task.text += line;

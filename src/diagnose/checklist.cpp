@@ -17,19 +17,14 @@ class Auditor {
   explicit Auditor(const Setup& setup) : setup_(setup) {}
 
   Checklist audit() {
-    note_hardware();
+    settle("driver", doubt_about_driver());
+    settle("gpu", doubt_about_gpus());
     if (setup_.knowledge.is_hearsay) {
       leave({"files", Why::hearsay});
       return std::move(list_);
     }
     if (setup_.declaration) return audit_declaration();
-    auto lines = setup_.setting.unfollowed;
-    std::ranges::stable_partition(lines, [](const Unfollowed& it) { return it.variable == "PATH"; });
-    for (const auto& line : lines)
-      leave(
-          {.what = line.where.line == 0 ? line.where.name : format("{}:{}", line.where.name, line.where.line),
-           .why = Why::not_followed,
-           .line = line});
+    note_unfollowed_lines();
     for (const auto& framework : setup_.frameworks) note_unrecorded(framework);
     for (const auto& package : setup_.packages) {
       if (find_package(setup_, package.name) == &package) note_package(package);
@@ -37,16 +32,7 @@ class Auditor {
     note_versions();
     for (const auto& gap : setup_.gaps) note_gap(gap);
     if (!setup_.knowledge.has_all_packages()) leave({"packages", Why::list_partial});
-    settle("compilers", any_where(setup_.builders, &Builder::is_asked_about) ? std::nullopt
-                                                                             : std::optional(Why::not_built));
-    for (const auto& builder : setup_.builders) {
-      for (const auto& it : builder.prerequisites) {
-        const bool is_judged_by_it = it.kind == Prerequisite::Kind::nvcc ||
-                                     (it.kind == Prerequisite::Kind::host_compiler && builder.newest_gcc);
-        if (is_judged_by_it && !it.path.empty() && !it.version)
-          leave({std::string(file_name(it.path)), Why::version_unreadable, it.path});
-      }
-    }
+    note_compilers();
     return std::move(list_);
   }
 
@@ -76,20 +62,44 @@ class Auditor {
     doubt ? leave({what, *doubt}) : add_once(list_.checked, what);
   }
 
-  void note_hardware() {
+  std::optional<Why> doubt_about_driver() const {
     const auto& driver = setup_.driver;
-    const auto is_given = [](const auto& fact) { return fact && fact->basis == Basis::given; };
+    if (driver.version && driver.version->basis == Basis::given) return Why::assumed;
+    if (driver.version || driver.cuda) return std::nullopt;
+    return driver.module_loaded == Answer::yes ? Why::version_unreadable : Why::no_driver;
+  }
+
+  std::optional<Why> doubt_about_gpus() const {
     const auto gpus = visible_gpus(setup_);
-    const bool knows_driver = driver.version || driver.cuda;
-    settle("driver", is_given(driver.version)              ? std::optional(Why::assumed)
-                     : knows_driver                        ? std::nullopt
-                     : driver.module_loaded == Answer::yes ? std::optional(Why::version_unreadable)
-                                                           : Why::no_driver);
-    settle("gpu", gpus.empty()                    ? std::optional(Why::no_gpu)
-                  : is_given(gpus[0]->capability) ? std::optional(Why::assumed)
-                  : any_where(gpus, [](const Gpu* it) { return !it->capability; })
-                      ? std::optional(Why::unknown_gpu)
-                      : std::nullopt);
+    if (gpus.empty()) return Why::no_gpu;
+    if (has_given_gpus(setup_)) return Why::assumed;
+    if (any_where(gpus, [](const Gpu* it) { return !it->capability; })) return Why::unknown_gpu;
+    return std::nullopt;
+  }
+
+  // Those that decide which Python starts come first.
+  void note_unfollowed_lines() {
+    auto lines = setup_.setting.unfollowed;
+    std::ranges::stable_partition(lines, [](const Unfollowed& it) { return it.variable == "PATH"; });
+    for (const auto& line : lines) {
+      const auto& where = line.where;
+      leave({.what = where.line == 0 ? where.name : format("{}:{}", where.name, where.line),
+             .why = Why::not_followed,
+             .line = line});
+    }
+  }
+
+  void note_compilers() {
+    const bool is_asked = any_where(setup_.builders, &Builder::is_asked_about);
+    settle("compilers", is_asked ? std::nullopt : std::optional(Why::not_built));
+    for (const auto& builder : setup_.builders) {
+      for (const auto& it : builder.prerequisites) {
+        const bool is_judged_by_it = it.kind == Prerequisite::Kind::nvcc ||
+                                     (it.kind == Prerequisite::Kind::host_compiler && builder.newest_gcc);
+        if (is_judged_by_it && !it.path.empty() && !it.version)
+          leave({std::string(file_name(it.path)), Why::version_unreadable, it.path});
+      }
+    }
   }
 
   bool loads_for(const std::function<bool(const Load&)>& wanted) const {

@@ -54,6 +54,15 @@ Kind shadowing_by(Via via) {
   }
 }
 
+Kind kind_of(const Misfit& misfit) {
+  switch (misfit.kind) {
+    case Misfit::Kind::wrong_major: return kind::other_cudnn_loads;
+    case Misfit::Kind::wrong_cuda: return kind::library_for_other_cuda;
+    case Misfit::Kind::gpu_too_old: return kind::dropped_by_library;
+    default: return kind::below_minimum;
+  }
+}
+
 class ComponentCase {
  public:
   ComponentCase(const Setup& setup, const Run& run, const Framework& framework, std::string component)
@@ -250,10 +259,7 @@ class ComponentCase {
     }
     const auto why = lead != nullptr ? misfit(setup_, framework_, *lead) : Misfit{};
     if (!why) return std::nullopt;
-    constexpr std::array kinds = {kind::below_minimum, kind::other_cudnn_loads, kind::library_for_other_cuda,
-                                  kind::dropped_by_library};
-    return conclude({.trouble = kinds[static_cast<std::size_t>(why.kind) - 1], .misfit = why}, lead,
-                    load_of(lead, *loads_[0]));
+    return conclude({.trouble = kind_of(why), .misfit = why}, lead, load_of(lead, *loads_[0]));
   }
 
   // The shim only forwards calls, so it may be of another release.

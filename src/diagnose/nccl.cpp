@@ -81,7 +81,9 @@ class NcclRules {
   void check_shared_memory() {
     constexpr int least_mib = 256;
     // From then on it shares memory through the driver, where that is new enough.
-    const bool has_other_way = version_at(setup_, nccl_.path).value_or(Version{2, 24}) >= Version{2, 24};
+    const Version first_with_other_way{2, 24};
+    const auto version = version_at(setup_, nccl_.path);
+    const bool has_other_way = !version || *version >= first_with_other_way;
     if (network_.shm_mib && *network_.shm_mib < least_mib)
       add(kind::shm_small, {std::to_string(*network_.shm_mib), {"/proc/self/mounts"}},
           !has_other_way && setting("NCCL_SHM_DISABLE").value != "1");

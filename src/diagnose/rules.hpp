@@ -27,10 +27,10 @@ void check_extensions(const Setup& setup, Findings& findings);
 // Runs after the rest: a conflict between packages is the deeper cause of what it breaks.
 void check_conflicts(const Setup& setup, Findings& findings);
 
-// Likewise: what Python cannot read, it cannot import.
+// Runs after those: what Python cannot read, it cannot import.
 void check_python(const Setup& setup, Findings& findings);
 
-// Likewise.
+// Runs after those: it finds the entries of variables that cause each finding.
 void check_setting(const Setup& setup, Findings& findings);
 
 // Runs last: weighs what the facts show against what the error messages suggest, and orders both.

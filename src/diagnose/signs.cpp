@@ -31,22 +31,20 @@ bool has_foreign_path(const Setup& setup) {
          !path.contains("site-packages");
 }
 
-Sign for_driver(const Setup& setup, const Framework& framework, std::string_view cause) {
+Sign for_missing_driver(const Driver& driver) {
+  if (driver.answers) return "driver-answers";
+  if (!driver.version) return "";
+  return driver.version->basis > Basis::stated ? "driver-printed" : "driver-stated";
+}
+
+bool may_be_kept_from_gpus(const Host& host) {
+  return (host.container != Host::Container::none && !host.variables.contains("NVIDIA_VISIBLE_DEVICES")) ||
+         host.variables.contains("SLURM_JOB_ID");
+}
+
+// Within its major, a driver can still lack a function that the build calls.
+Sign for_driver_age(const Setup& setup, const Framework& framework) {
   const auto& driver = setup.driver;
-  const bool contained = (setup.host.container != Host::Container::none &&
-                          !setup.host.variables.contains("NVIDIA_VISIBLE_DEVICES")) ||
-                         setup.host.variables.contains("SLURM_JOB_ID");
-  if (cause == cause::driver_missing)
-    return driver.answers                                              ? "driver-answers"
-           : (driver.version && driver.version->basis > Basis::stated) ? "driver-printed"
-           : driver.version                                            ? "driver-stated"
-                                                                       : "";
-  if (cause == cause::gpu_hidden) return contained ? "contained" : "";
-  if (cause == cause::driver_stub)
-    return value_of(setup.host.variables, "LD_LIBRARY_PATH").contains("stubs") ? "stubs-on-path" : "";
-  if (cause == cause::driver_mismatch)
-    return value_of(setup.host.variables, "LD_LIBRARY_PATH").contains("compat") ? "compat-on-path" : "";
-  // Too old: within its major, a driver can still lack a function that the build calls.
   const auto* toolkit = find_by(setup.libraries, &Library::component, "cudart");
   const auto cuda = is_firm(framework.cuda)                                    ? framework.cuda
                     : toolkit != nullptr && traits_of(framework.id).id.empty() ? toolkit->version
@@ -61,12 +59,24 @@ Sign for_driver(const Setup& setup, const Framework& framework, std::string_view
                                                                                : "driver-runs-cuda";
 }
 
+Sign for_driver(const Setup& setup, const Framework& framework, std::string_view cause) {
+  const auto path = value_of(setup.host.variables, "LD_LIBRARY_PATH");
+  if (cause == cause::driver_missing) return for_missing_driver(setup.driver);
+  if (cause == cause::gpu_hidden) return may_be_kept_from_gpus(setup.host) ? "contained" : "";
+  if (cause == cause::driver_stub) return path.contains("stubs") ? "stubs-on-path" : "";
+  if (cause == cause::driver_mismatch) return path.contains("compat") ? "compat-on-path" : "";
+  return for_driver_age(setup, framework);
+}
+
 Sign for_gpu(const Setup& setup, const Framework& framework, std::string_view cause) {
+  constexpr int nearly_full_share = 8;  // less than an eighth is free
+  constexpr int maxwell = 50;
+  constexpr int blackwell = 100;
   const auto gpus = capabilities(setup);
   if (cause == cause::gpu_memory_exhausted) {
     const auto* gpu = first_where(setup.gpus, [](const Gpu& it) { return it.free_mib && it.total_mib; });
     if (gpu == nullptr) return "";
-    if (gpu->free_mib->value * 8 < gpu->total_mib->value) return "memory-nearly-full";
+    if (gpu->free_mib->value * nearly_full_share < gpu->total_mib->value) return "memory-nearly-full";
     // nvidia-smi was run at another moment; the framework measured as it failed.
     return gpu->free_mib->basis == Basis::bytes ? "memory-was-free" : "";
   }
@@ -76,7 +86,7 @@ Sign for_gpu(const Setup& setup, const Framework& framework, std::string_view ca
   if (cause == cause::ptx_too_new) return newer_than_build ? "gpu-at-the-edge" : "";
   if (is_firm(framework.code) && coverage(framework.code->value, gpus[0]) == Coverage::machine_code)
     return "build-has-code";
-  return newer_than_build || gpus[0] < 50 || gpus[0] >= 100 ? "gpu-at-the-edge" : "";
+  return newer_than_build || gpus[0] < maxwell || gpus[0] >= blackwell ? "gpu-at-the-edge" : "";
 }
 
 Sign for_library(const Setup& setup, const Framework& framework, const Suspect& suspect) {
@@ -91,6 +101,7 @@ Sign for_library(const Setup& setup, const Framework& framework, const Suspect& 
   const auto& cause = suspect.cause;
   const bool own = brings_libraries(setup, framework);
   // A list of packages that has NVIDIA's others, and not this one.
+  constexpr int whole_list = 3;
   const auto listed = std::ranges::count_if(
       setup.packages, [](const Package& it) { return component_of_package(it.name).component != nullptr; });
   const bool installed = !majors.empty() || any_where(setup.packages, [&](const Package& it) {
@@ -98,9 +109,9 @@ Sign for_library(const Setup& setup, const Framework& framework, const Suspect& 
     return component != nullptr && component->id == suspect.subject && !it.name.ends_with("-dev");
   });
   if (cause == cause::library_missing)
-    return installed                                                   ? "library-listed"
-           : listed >= 3 && find_component(suspect.subject) != nullptr ? "library-not-listed"
-                                                                       : "";
+    return installed                                                            ? "library-listed"
+           : listed >= whole_list && find_component(suspect.subject) != nullptr ? "library-not-listed"
+                                                                                : "";
   const bool is_other_major = suspect.subject == "cudnn" && is_firm(framework.cudnn) && !majors.empty() &&
                               !has(majors, framework.cudnn->value.major());
   if (cause == cause::library_unreachable) return installed && !is_other_major ? "library-is-there" : "";
@@ -138,8 +149,9 @@ std::string_view sign_for(const Setup& setup, const Framework& framework, const 
     if (is_firm(framework.has_cuda)) return framework.has_cuda->value ? "cuda-build" : "cpu-build";
     return setup.platform().is_windows() ? "usual-on-windows" : "";
   }
+  const Version oldest_usual_glibc{2, 27};
   if (cause == cause::host_too_old && setup.host.glibc)
-    return setup.host.glibc->value < Version{2, 27} ? "old-glibc" : "";
+    return setup.host.glibc->value < oldest_usual_glibc ? "old-glibc" : "";
   return for_library(setup, framework, suspect);
 }
 

@@ -7,6 +7,8 @@ namespace cuwhy {
 namespace {
 
 constexpr std::size_t most_groups_shown = 12;
+// A group stands out if the largest is this many times its size.
+constexpr std::size_t odd_ratio = 4;
 
 void write_differences(Page& page, const Comparison& comparison, bool explaining) {
   const auto& groups = comparison.groups;
@@ -93,7 +95,7 @@ std::string comparison_text(const ComparisonReport& compared, Terminal terminal)
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const auto& report = compared.reports[i];
     if (i >= most_groups_shown && i + 1 < groups.size()) continue;
-    const bool odd = groups.size() > 1 && groups[i].nodes.size() * 4 <= groups.back().nodes.size();
+    const bool odd = groups.size() > 1 && groups[i].nodes.size() * odd_ratio <= groups.back().nodes.size();
     page.gap()
         .add(group_title(groups[i]), Ink::bold)
         .line(report.has_error() ? ":"

@@ -16,6 +16,7 @@ struct ViaWords {
   std::string_view name, phrase;
 };
 
+// In the order of Via.
 constexpr std::array<ViaWords, 18> via_words = {{
     {"none", ""},
     {"program", ""},
@@ -103,6 +104,8 @@ std::string_view phrase_for(Via via) {
 }
 
 std::string fault_phrase(const Setup& setup, const Load& load) {
+  constexpr std::size_t longest_symbol = 60;
+  constexpr std::string_view ellipsis = "...";
   const auto& fault = load.fault;
   switch (fault.kind) {
     case LoadFault::Kind::none: return "";
@@ -111,8 +114,9 @@ std::string fault_phrase(const Setup& setup, const Load& load) {
     case LoadFault::Kind::version_missing:
       return format("needs {}, which {} lacks", fault.detail, brief_path(setup, fault.provider));
     case LoadFault::Kind::symbol_missing:
-      return format("undefined symbol {}",
-                    fault.detail.size() > 60 ? fault.detail.substr(0, 57) + "..." : fault.detail);
+      if (fault.detail.size() <= longest_symbol) return "undefined symbol " + fault.detail;
+      return format("undefined symbol {}{}", fault.detail.substr(0, longest_symbol - ellipsis.size()),
+                    ellipsis);
     default: return "fails to load";
   }
 }

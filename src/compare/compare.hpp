@@ -3,12 +3,10 @@
 
 #include <unordered_map>
 
+#include "compare/traits.hpp"
 #include "plan/fix.hpp"
 
 namespace cuwhy {
-
-// What is compared of a machine, such as "driver" or "cuDNN", each with its value.
-using Traits = std::map<std::string, std::string>;
 
 // The component of a Slurm job that a node belongs to. Only a heterogeneous job has several.
 struct JobPart {

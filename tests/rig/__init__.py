@@ -16,7 +16,11 @@ environment   venvs and conda environments, with their installers' records
 machine       the root folder, its driver and GPUs, and running commands in it
 smi           nvidia-smi, which answers any query
 hosts         a machine's bus, kernel, packages and network, for each distribution
-host_faults   what can be wrong with those, or only odd
+distributions how each names its kernels and keeps their modules
+kernel_module NVIDIA's module, as a file
+host_faults   what can be wrong with a host
+host_oddities what can be odd about one that works
+host_shapes   login nodes, WSL2, gVisor, NVIDIA's image and Jetsons
 host          what is borrowed from the host or fetched: the program, glibc, Python
 report        cuwhy's answer
 oracle        what really happens in a machine, to set beside that answer

@@ -1,68 +1,20 @@
 """Everything under libcuda, as an ordinary user can read it: the PCI bus, the kernel's modules and log, the
 distribution's packages, and the network.
 
-A `Host` starts out working. `rig.host_faults` breaks one, or makes it odd. Regular files stand for devices,
-and /proc is a plain folder. The formats are those of Linux, DKMS and NVIDIA's open kernel modules.
+A `Host` starts out working. `rig.host_faults` breaks one, and `rig.host_oddities` makes it odd. Regular files
+stand for devices, and /proc is a plain folder. The formats are those of Linux, DKMS and NVIDIA's open kernel
+modules.
 """
 
-import lzma
 import struct
 from shlex import quote
 from typing import NamedTuple
 
 from . import frameworks, nvidia, smi
+from .distributions import DISTRIBUTIONS
 from .elf import Elf
+from .kernel_module import compressed, module_file
 from .machine import DRIVER_CUDA, GPUS, gpu_uuid, module_banner
-
-
-class Distribution(NamedTuple):
-    release: str  # /etc/os-release
-    kernels: tuple  # the previous one, the running one and the next
-    module: str  # under a kernel's folder; {} is the module's name
-    dkms: bool = True
-    modules: str = "/lib/modules"
-    log: str | None = None
-
-
-DISTRIBUTIONS = {
-    "ubuntu": Distribution(
-        'NAME="Ubuntu"\nVERSION_ID="24.04"\nID=ubuntu\nID_LIKE=debian\n',
-        ("6.8.0-51-generic", "6.8.0-94-generic", "6.8.0-100-generic"),
-        "updates/dkms/{}.ko.zst",
-        log="/var/log/kern.log",
-    ),
-    "debian": Distribution(
-        'NAME="Debian GNU/Linux"\nVERSION_ID="12"\nID=debian\n',
-        ("6.1.0-9-amd64", "6.1.0-28-amd64", "6.1.0-30-amd64"),
-        "updates/dkms/{}.ko",
-        log="/var/log/kern.log",
-    ),
-    "rocky": Distribution(
-        'NAME="Rocky Linux"\nID="rocky"\nID_LIKE="rhel centos fedora"\nVERSION_ID="9.5"\n',
-        tuple(f"5.14.0-{it}.x86_64" for it in ("427.13.1.el9_4", "503.14.1.el9_5", "503.40.1.el9_5")),
-        "extra/{}.ko.xz",
-        log="/var/log/messages",
-    ),
-    "suse": Distribution(
-        'NAME="openSUSE Leap"\nID="opensuse-leap"\nID_LIKE="suse opensuse"\nVERSION_ID="15.6"\n',
-        tuple(f"6.4.0-150600.23.{it}-default" for it in (7, 25, 30)),
-        "updates/{}.ko",
-        dkms=False,
-        log="/var/log/messages",
-    ),
-    "arch": Distribution(
-        'NAME="Arch Linux"\nID=arch\nBUILD_ID=rolling\n',
-        ("6.9.7-arch1-1", "6.12.4-arch1-1", "6.12.10-arch1-1"),
-        "updates/dkms/{}.ko.zst",
-    ),
-    "nixos": Distribution(
-        'NAME=NixOS\nID=nixos\nVERSION_ID="24.11"\n',
-        ("6.6.63", "6.6.68", "6.6.70"),
-        "misc/{}.ko",
-        dkms=False,
-        modules="/run/booted-system/kernel-modules/lib/modules",
-    ),
-}
 
 MODELS = GPUS | {
     "GT 710": ("NVIDIA GeForce GT 710", "3.5"),
@@ -95,40 +47,6 @@ class Hardware(NamedTuple):
     driver: str = "570.86.15"
     is_open: bool = False
     switched: bool = False  # an HGX board, with NVSwitches
-
-
-def module_file(version, kernel, is_open, is_signed):
-    """A relocatable ELF file with only a .modinfo section."""
-    notes = [f"version={version}", f"license={'Dual MIT/GPL' if is_open else 'NVIDIA'}", "srcversion=0F1E2D"]
-    notes += ["name=nvidia", f"vermagic={kernel} SMP preempt mod_unload modversions "]
-    info, names = "".join(f"{it}\0" for it in notes).encode(), b"\0.modinfo\0.shstrtab\0"
-    body = (info + names).ljust(512, b"\0")
-    header = struct.pack("<16sHHIQQQI6H", b"\x7fELF\2\1\1", 1, 62, 1, 0, 0, 576, 0, 64, 0, 0, 64, 3, 2)
-    sections = [(0, 0, 0, 0, 0, 0), (1, 1, 2, 0, 64, len(info)), (10, 3, 0, 0, 64 + len(info), len(names))]
-    table = b"".join(struct.pack("<IIQQQQIIQQ", *it, 0, 0, 1, 0) for it in sections)
-    return header + body + table + (bytes(32) + b"~Module signature appended~\n" if is_signed else b"")
-
-
-def compressed(path, data):
-    if path.endswith(".xz"):
-        return lzma.compress(data, check=lzma.CHECK_CRC32, preset=0)
-    if not path.endswith(".zst"):
-        return data
-    # A true frame, of raw blocks so short that no text shows through.
-    blocks = [data[at : at + 4] for at in range(0, len(data), 4)]
-    heads = [(len(it) << 3 | (n == len(blocks))).to_bytes(3, "little") for n, it in enumerate(blocks, 1)]
-    return b"\x28\xb5\x2f\xfd\x00\x50" + b"".join(head + it for head, it in zip(heads, blocks, strict=True))
-
-
-def relabel(env, name, version, own=None):
-    """Gives an installed package a version that no index has. `own` is how its source spells that."""
-    site = env.machine.path(env.site)
-    record = next(site.glob(f"{name}-*.dist-info")) / "RECORD"
-    paths = [line.split(",")[0] for line in record.read_text().splitlines()]
-    files = {path: (site / path).read_bytes() for path in paths}
-    rest = files[f"{name}/version.py"].partition(b"\n")[2]
-    files[f"{name}/version.py"] = f"__version__ = {own or version!r}\n".encode() + rest
-    env.pip(name, version, files)
 
 
 class Host:
@@ -490,98 +408,3 @@ class Host:
         self.add_interface("ib0", subnet=2, is_up="ACTIVE" in state, kind=32)
         for path in ("libibverbs.so.1", "libmlx5.so.1", "libibverbs/libmlx5-rdmav34.so"):
             machine.write(f"{machine.glibc.folder}/{path}", Elf(path.rpartition("/")[2]))
-
-
-# Machines of other shapes
-
-
-def login_node(machine, distribution="rocky", **options):
-    host = Host(machine, distribution, cluster="login", **options)
-    host.remove_gpus()
-    return host
-
-
-def wsl2(machine, **options):
-    host = Host(machine, hardware=Hardware(("RTX 3060",)), **options)
-    host.remove_gpus()
-    machine.write("/proc/sys/kernel/osrelease", "5.15.167.4-microsoft-standard-WSL2\n")
-    machine.write("/dev/dxg", "", 0o666)
-    host.add_device("8a3f:00:00.0", 0x008E, 0x030200, "dxgkrnl", vendor=0x1414)
-    libcuda = nvidia.libcuda("570.86.15", "12.8")
-    libcuda.rodata = b""
-    files = {"libcuda.so.1": libcuda, "nvidia-smi": smi.script(host.gpus, "572.16", "12.8")}
-    machine.ldconfig(machine.write_all("/usr/lib/wsl/lib", files))
-    return host
-
-
-def gvisor(machine, **options):
-    """Its kernel passes the devices through, and of the driver's files in /proc has only `params`."""
-    host = Host(machine, container="docker", **options)
-    host.discard("/proc/driver/nvidia", "/sys/module", "/sys/bus/pci", "/sys/firmware", "/proc/self/limits")
-    host.parameters(ModifyDeviceFiles=0)
-    machine.write("/proc/sys/kernel/osrelease", "4.4.0\n")
-    return host
-
-
-def nvidia_image(machine, pin="2.8.0a0+5228986c39.nv25.6", **options):
-    """NVIDIA's PyTorch image 25.06, whose CUDA is the system's. torchvision asks for the torch of `pin`."""
-    host = Host(machine, container="docker", framework=None, **options)
-    env, version = host.env, "2.8.0a0+5228986c39.nv25.6"
-    machine.ldconfig(machine.toolkit("12.9", cudnn="9.10.2"))
-    frameworks.torch(env, "2.8.0", "12.9", "9.10.2", sass=(75, 80, 86, 90, 100, 120), ptx=120, ptx_isa="8.8")
-    relabel(env, "torch", version, own="2.8.0a0+5228986c39.nv25.06")
-    vision = {
-        "torchvision/_C.so": Elf(needed=["libc10.so", "libcudart.so.12"], imports=["c10_abi_8"]),
-        "torchvision/version.py": "__version__ = '0.22.0a0+95f10a4e'\ncuda = 12090\n",
-    }
-    env.pip("torchvision", "0.22.0a0+95f10a4e", vision, requires=[f"torch=={pin}"])
-    env.pip("pytorch-triton", "3.3.0+git96316ce52.nvinternal")
-    host.variables |= {"NVIDIA_PYTORCH_VERSION": "25.06", "PIP_CONSTRAINT": "/etc/pip/constraint.txt"}
-    machine.write("/etc/pip/constraint.txt", f"torch=={version}\ntorchvision==0.22.0a0+95f10a4e\n")
-    return host
-
-
-class JetPack(NamedTuple):
-    l4t: str
-    module: str  # the display driver's release
-    cuda: str
-    cudnn: str
-    torch: str
-    folder: str
-
-
-JETPACKS = {
-    5: JetPack("35.3.1", "35.3.1", "11.4", "8.6.0", "2.0.0+nv23.5", "tegra"),
-    6: JetPack("36.4.3", "540.4.0", "12.6", "9.3.0", "2.5.0a0+872d972e41.nv24.8", "nvidia"),
-}
-
-
-def jetson(machine, release):
-    """An Orin with NVIDIA's PyTorch for it. Its files hold x86-64 code, so that they load."""
-    pack = JETPACKS[release]
-    host = Host(machine, framework=None)
-    host.remove_gpus()
-    major, _, revision = pack.l4t.partition(".")
-    line = f"# R{major} (release), REVISION: {revision}, GCID: 32790763, BOARD: t186ref, EABI: aarch64\n"
-    machine.write("/etc/nv_tegra_release", line)
-    machine.write("/sys/devices/soc0/family", "Tegra\n")
-    tree = {"compatible": "nvidia,p3701-0000\0nvidia,tegra234\0", "model": "Jetson AGX Orin\0"}
-    machine.symlink("/proc/device-tree", machine.write_all("/sys/firmware/devicetree/base", tree))
-    machine.write("/proc/driver/nvidia/version", module_banner(pack.module, True, "aarch64"))
-    machine.write("/sys/module/nvidia/version", f"{pack.module}\n")
-    machine.mkdir("/sys/module/nvgpu")
-    host.add_device("0001:00:00.0", 0x229E, 0x060400, "pcieport")
-    for device in ("nvhost-gpu", "nvhost-ctrl-gpu", "nvgpu/igpu0/ctrl", "nvmap", "nvidiactl", "nvidia0"):
-        machine.write(f"/dev/{device}", "", 0o660)
-    folder, libcuda = f"/usr/lib/aarch64-linux-gnu/{pack.folder}", nvidia.libcuda(pack.module, pack.cuda)
-    libcuda.rodata = b""
-    machine.write(f"{folder}/libcuda.so.1.1", libcuda)
-    machine.symlink(f"{folder}/libcuda.so.1", "libcuda.so.1.1")
-    machine.ldconfig(folder, machine.toolkit(pack.cuda, cudnn=pack.cudnn))
-    if release >= 6:
-        orin = smi.Gpu("Orin (nvgpu)", "8.7", smi.UNKNOWN, "0000:00:00.0", 0, smi.UNKNOWN, smi.UNKNOWN)
-        machine.write("/usr/sbin/nvidia-smi", smi.script([orin], pack.module, pack.cuda))
-        host.variables["PATH"] += ":/usr/sbin"
-    frameworks.torch(host.env, pack.torch[:5], pack.cuda, pack.cudnn, sass=(72, 87))
-    relabel(host.env, "torch", pack.torch)
-    return host

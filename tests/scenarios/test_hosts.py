@@ -5,20 +5,11 @@ import re
 import pytest
 
 from rig import frameworks, smi
-from rig.host_faults import BOARDS, FAULTS, ODDITIES, SEVERAL, SINGLE
-from rig.hosts import (
-    CONTAINERS,
-    DISTRIBUTIONS,
-    JETPACKS,
-    NIXOS_LIBRARIES,
-    Hardware,
-    Host,
-    gvisor,
-    jetson,
-    login_node,
-    nvidia_image,
-    wsl2,
-)
+from rig.distributions import DISTRIBUTIONS
+from rig.host_faults import BOARDS, FAULTS, SEVERAL, SINGLE
+from rig.host_oddities import ODDITIES
+from rig.host_shapes import JETPACKS, gvisor, jetson, login_node, nvidia_image, wsl2
+from rig.hosts import CONTAINERS, NIXOS_LIBRARIES, Hardware, Host
 from rig.machine import gpu_uuid
 from rig.oracle import work, works
 from support.remedies import actions, misdirected, text_of

@@ -8,7 +8,8 @@ import random
 import shutil
 from collections import Counter
 
-from rig.host_faults import ANYWHERE, FAULTS, ODDITIES, WITH_NCCL
+from rig.host_faults import ANYWHERE, FAULTS, WITH_NCCL
+from rig.host_oddities import ODDITIES
 from rig.hosts import Host
 from rig.machine import Machine
 from support.remedies import misdirected

@@ -247,6 +247,13 @@ def test_condas_pins_are_honoured(machine, conda):
     assert "conda-meta/pinned" in report.first["impasse"] and report["plans"] == []
 
 
+@pytest.mark.parametrize("form", [[], ["--markdown"], ["--html"]])
+def test_every_form_of_report_says_what_a_fix_leaves(machine, conda, form):
+    conda.conda_cuda(cudnn="9.1.0")
+    machine.write(f"{conda.prefix}/conda-meta/pinned", "cudnn 9.1.*\n")
+    assert "This remains: cuDNN" in machine.cuwhy(*form, CUDA_VISIBLE_DEVICES="").stdout
+
+
 def test_a_frozen_environment_is_left_alone(machine, conda):
     conda.conda_cuda(cudnn="9.1.0")
     machine.write(f"{conda.prefix}/conda-meta/frozen", "")

@@ -255,12 +255,6 @@ def test_a_verdict_with_nothing_left_out_says_that_all_is_well(machine, jax_env)
         assert "No error found." in text and text.endswith(", compilers.\n") and "Not checked" not in text
 
 
-@pytest.mark.parametrize("form", [[], ["--markdown"], ["--html"]])
-def test_every_form_says_what_a_fix_leaves(machine, jax_env, form):
-    machine.with_gpu("K80", driver="470.82.01")
-    assert "This remains: " in machine.cuwhy(*form, CUDA_VISIBLE_DEVICES="").stdout
-
-
 def test_with_no_framework_the_report_says_so_and_shows_the_cuda(machine, env):
     machine.toolkit("12.2", cudnn="8.9.7")
     done = machine.cuwhy()

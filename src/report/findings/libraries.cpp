@@ -15,9 +15,8 @@ std::string why_it_wins(const Setup& setup, const Precedence& precedence) {
   switch (precedence.via) {
     case Via::library_path: return folder + " is on LD_LIBRARY_PATH";
     case Via::rpath:
-      return format("{} was built to look in that folder first, even before LD_LIBRARY_PATH (its RPATH)",
-                    asker);
-    case Via::runpath: return format("{} was built to look in that folder (its RUNPATH)", asker);
+      return format("{} was built to look in that folder first, even before LD_LIBRARY_PATH (RPATH)", asker);
+    case Via::runpath: return format("{} was built to look in that folder (RUNPATH)", asker);
     case Via::preload: return "LD_PRELOAD names it";
     case Via::path: return "the framework opens it by its full path";
     case Via::search_path: return folder + " comes first on PATH";

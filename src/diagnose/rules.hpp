@@ -27,10 +27,10 @@ void check_extensions(const Setup& setup, Findings& findings);
 // Runs after the rest: a conflict between packages is the deeper cause of what it breaks.
 void check_conflicts(const Setup& setup, Findings& findings);
 
-// Likewise: what Python cannot read, it cannot import.
+// Runs after those: what Python cannot read, it cannot import.
 void check_python(const Setup& setup, Findings& findings);
 
-// Likewise.
+// Runs after those: it finds the entries of variables that cause each finding.
 void check_setting(const Setup& setup, Findings& findings);
 
 // Runs last: weighs what the facts show against what the error messages suggest, and orders both.
@@ -52,6 +52,14 @@ inline Finding about_host(const Kind& kind, HostFault fault, Confidence confiden
                           Severity severity = Severity::error) {
   const bool is_drivers = find_cause(kind.cause)->family == Cause::Family::driver;
   return {kind, severity, confidence, is_drivers ? "driver" : "gpu", std::move(fault)};
+}
+
+// A job starts later, and a process that runs may be the holder itself.
+inline Severity severity_of_busy_gpu(const Setup& setup) {
+  const auto& setting = setup.setting;
+  const bool may_be_no_obstacle =
+      setting.is_batch_job || setting.is_kernel || setting.kind == Setting::Kind::process;
+  return may_be_no_obstacle ? Severity::warning : Severity::error;
 }
 
 inline std::optional<Library> copy_of(const Library* library) {

@@ -5,20 +5,11 @@ import re
 import pytest
 
 from rig import frameworks, smi
-from rig.host_faults import BOARDS, FAULTS, ODDITIES, SEVERAL, SINGLE
-from rig.hosts import (
-    CONTAINERS,
-    DISTRIBUTIONS,
-    JETPACKS,
-    NIXOS_LIBRARIES,
-    Hardware,
-    Host,
-    gvisor,
-    jetson,
-    login_node,
-    nvidia_image,
-    wsl2,
-)
+from rig.distributions import DISTRIBUTIONS
+from rig.host_faults import BOARDS, FAULTS, SEVERAL, SINGLE
+from rig.host_oddities import ODDITIES
+from rig.host_shapes import JETPACKS, gvisor, jetson, login_node, nvidia_image, wsl2
+from rig.hosts import CONTAINERS, NIXOS_LIBRARIES, Hardware, Host
 from rig.machine import gpu_uuid
 from rig.oracle import work, works
 from support.remedies import actions, misdirected, text_of
@@ -468,3 +459,9 @@ def test_a_jetson_is_offered_neither_a_desktop_driver_nor_a_server_wheel(machine
     assert re.search("jetpack|jetson|nvidia-l4t", text, re.IGNORECASE), text
     assert not re.search(r"ubuntu-drivers|nvidia-driver|nvidia-open|cuda-drivers|libnvidia-compute", text)
     assert not [it for it in text.splitlines() if re.search(r"pip install.*torch", it) and "jetson" not in it]
+
+
+def test_an_old_card_stops_cudnn_whichever_framework_is_listed_first(machine):
+    host = staged(machine, "old_card_stops_cudnn")
+    frameworks.cpu_jax(host.env)
+    assert "old-card-in-sight" in kinds(host.check())

@@ -13,8 +13,6 @@
 namespace cuwhy {
 namespace {
 
-using Type = Node::Type;
-
 // Dry runs and folders' names punctuate a version differently, and a dry run may leave out the build.
 bool is_release(std::string_view release, std::string_view wanted) {
   const auto plain = [](std::string_view it) { return words(it, ".-_+!"); };
@@ -67,7 +65,7 @@ class UndoPlanner {
     const auto files = host_file_system();
     Paths folders;
     for (const auto& [path, step] : steps_) {
-      if (step.before.type != Type::folder || step.after.type != Type::folder)
+      if (step.before.type != Node::Type::folder || step.after.type != Node::Type::folder)
         folders.insert(parent(tree_.full(path)));
     }
     for (const auto& folder : folders) {
@@ -80,22 +78,25 @@ class UndoPlanner {
  private:
   void consider(const std::string& path, Entry entry) {
     const bool is_behind_link = any_where(folders_above(path), [&](const std::string& it) {
-      return steps_.contains(it) && steps_.at(it).after.type == Type::link;
+      return steps_.contains(it) && steps_.at(it).after.type == Node::Type::link;
     });
     const auto now = is_behind_link ? FileState{} : is_sealed_ ? tree_.read(path) : entry.after;
     const auto after = std::exchange(entry.after, now);
     const auto& before = entry.before;
-    if (now.type == Type::folder || (now.type == Type::link && after.type == Type::folder)) {
-      if (after.type != Type::folder && before.type != Type::folder) return changed_.push_back(path);
+    if (now.type == Node::Type::folder ||
+        (now.type == Node::Type::link && after.type == Node::Type::folder)) {
+      if (after.type != Node::Type::folder && before.type != Node::Type::folder)
+        return changed_.push_back(path);
       // A folder that the user has moved elsewhere, or given another mode, stays so.
       const bool is_as_left = !after || (now.mode == after.mode && now.group == after.group);
-      if (now.type == Type::folder && (before.type != Type::folder || is_as_left || was_being_undone_))
+      if (now.type == Node::Type::folder &&
+          (before.type != Node::Type::folder || is_as_left || was_being_undone_))
         steps_[path] = entry;
       return;
     }
     const bool has_backup =
-        before.type != Type::file || (!entry.kept.empty() && tree_.read(entry.kept).is_like(before));
-    if (now.is_like(before) && (!now || !has_backup || now.type == Type::link)) return;
+        before.type != Node::Type::file || (!entry.kept.empty() && tree_.read(entry.kept).is_like(before));
+    if (now.is_like(before) && (!now || !has_backup || now.type == Node::Type::link)) return;
     const bool is_others =
         now && any_where(others_, [&](const Record& it) { return it.vouches_for(path, now, true); });
     // A package installed since may have brought the same file: NVIDIA's wheels all have nvidia/__init__.py.
@@ -131,15 +132,15 @@ class Restorer {
     // First what frees room.
     for (const bool foreign : {false, true}) {
       for (const auto& [path, step] : steps) {
-        const bool is_replaced = step.before.type == Type::file && !step.is_foreign;
-        if (!step.after || step.after.type == Type::folder || is_replaced || step.is_foreign != foreign)
+        const bool is_replaced = step.before.type == Node::Type::file && !step.is_foreign;
+        if (!step.after || step.after.type == Node::Type::folder || is_replaced || step.is_foreign != foreign)
           continue;
         const auto done = foreign ? set_aside(path, path) : remove_file(tree_.full(path));
         if (!done) return tree_.at(path, done);
       }
     }
     for (const auto& [path, step] : std::views::reverse(steps)) {
-      if (step.after.type != Type::folder || step.before.type == Type::folder) continue;
+      if (step.after.type != Node::Type::folder || step.before.type == Node::Type::folder) continue;
       remove_empty_folder(tree_.full(path + "/__pycache__"));
       remove_empty_folder(tree_.full(path));
     }
@@ -189,10 +190,10 @@ class Restorer {
 
   Result<> put_back(const std::string& path, const Entry& step) const {
     if (!step.before) return {};
-    const auto made = make_folder(tree_.full(step.before.type == Type::folder ? path : parent(path)));
-    if (!made || step.before.type == Type::folder) return made;
-    return step.before.type == Type::link ? make_symlink(step.before.target, tree_.full(path))
-                                          : move(step.kept, path);
+    const auto made = make_folder(tree_.full(step.before.type == Node::Type::folder ? path : parent(path)));
+    if (!made || step.before.type == Node::Type::folder) return made;
+    return step.before.type == Node::Type::link ? make_symlink(step.before.target, tree_.full(path))
+                                                : move(step.kept, path);
   }
 
   // On the file's own disk, where it takes no more room than it does now.

@@ -22,7 +22,7 @@ namespace cuwhy {
 namespace {
 
 // Each layer has a window of its own in memory. Two happen: a server compresses a compressed file.
-constexpr int most_layers = 2;
+constexpr int most_compressions = 2;
 
 struct Source {
   PieceReader next_piece;
@@ -66,7 +66,7 @@ Result<> read_unpacked(const std::string& path, const std::function<bool(std::st
   if (archive_read_open(unpacker, &source, nullptr, supply, nullptr) != ARCHIVE_OK)
     return fail(unpacking_error(unpacker, source));
   // The file itself counts as a filter.
-  if (archive_filter_count(unpacker) - 1 > most_layers) return fail("it is compressed more than twice");
+  if (archive_filter_count(unpacker) - 1 > most_compressions) return fail("it is compressed more than twice");
   archive_entry* entry = nullptr;
   int status = archive_read_next_header(unpacker, &entry);
   while (status == ARCHIVE_OK) {

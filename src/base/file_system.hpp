@@ -80,7 +80,9 @@ class FileSystem {
   mutable std::unordered_map<std::string, std::string> resolved_;
 };
 
-std::unique_ptr<FileSystem> host_file_system();
+// Whether a folder may be moved or replaced while the file system is in use. It is faster if none is.
+enum class Folders { may_move, stay };
+std::unique_ptr<FileSystem> host_file_system(Folders folders = Folders::may_move);
 
 // An unpacked image: `root` is "/", absolute symlinks resolve inside it, and ".." stops at it.
 std::unique_ptr<FileSystem> rooted_file_system(std::unique_ptr<FileSystem> host, std::string root);

@@ -11,21 +11,23 @@ namespace cuwhy {
 
 std::span<const EmbeddedFile> catalog_files();
 
-Row Row::take(std::string_view& bytes) {
+// Inlined, since a look-up is little else.
+[[gnu::always_inline]] inline Row Row::take(std::string_view& bytes) {
   Row value;
   if (const auto header = copy_out<PackedHeader>(bytes)) {
+    bytes.remove_prefix(sizeof(PackedHeader));
     value.type_ = header->type;
-    value.bytes_ = bytes.substr(sizeof(PackedHeader), header->size);
-    bytes.remove_prefix(sizeof(PackedHeader) + value.bytes_.size());
+    value.bytes_ = {bytes.data(), header->size};
+    bytes.remove_prefix(header->size);
   }
   return value;
 }
 
 Row Row::child(std::string_view key) const {
   for (auto rest = bytes_if(Type::table); !rest.empty();) {
-    const auto name = take(rest);
+    const auto name = take(rest).bytes_;
     const auto value = take(rest);
-    if (name.bytes_ == key) return value;
+    if (name == key) return value;
   }
   return {};
 }

@@ -53,12 +53,12 @@ class Row {
     return static_cast<Enum>(found != names.end() ? found - names.begin() + 1 : 0);
   }
 
-  // Removes the first value from packed bytes.
-  static Row take(std::string_view& bytes);
-
  private:
   using Type = PackedHeader::Type;
+  friend Row catalog_file(std::string_view path);
 
+  // Removes the first value from packed bytes.
+  static Row take(std::string_view& bytes);
   std::string_view bytes_if(Type type) const { return type_ == type ? bytes_ : ""; }
   std::optional<int> as_number() const;
 

@@ -62,7 +62,7 @@ std::string synopsis_of(const CommandUsage& command) {
   return join(pieces, " ");
 }
 
-std::string entries_of(const CommandUsage& command) {
+std::string roff_parameters(const CommandUsage& command) {
   std::string text;
   for (const auto& operand : command.operands) text += roff_entry(roff_italic(operand.value), operand.help);
   for (const auto& option : command.options) {
@@ -77,10 +77,11 @@ std::string entries_of(const CommandUsage& command) {
 }  // namespace
 
 std::string manual_page(const Usage& usage) {
-  std::string page = format("{}.SH OPTIONS\n{}.SH COMMANDS\n", manual_opening, entries_of(usage.program));
+  std::string page =
+      format("{}.SH OPTIONS\n{}.SH COMMANDS\n", manual_opening, roff_parameters(usage.program));
   for (const auto& command : usage.commands) {
     page += format(".SS {}\n{}\n.PP\n{}.\n{}", command.name, synopsis_of(command), roff(command.help),
-                   entries_of(command));
+                   roff_parameters(command));
   }
   page += ".SH CAUSES\nA finding names one of these, and \\fBcuwhy causes\\fR \\fIID\\fR explains it.\n";
   for (const auto& cause : causes()) page += roff_entry(roff_bold(cause.id), cause.title);

@@ -18,53 +18,55 @@ constexpr std::array protocol_versions = {"2024-11-05", "2025-03-26", "2025-06-1
 
 enum class Refusal { not_json = -32700, bad_request = -32600, no_method = -32601, bad_parameters = -32602 };
 
-struct Argument {
+struct ToolArgument {
   std::string_view name;
   std::variant<std::string Options::*, Strings Options::*, bool Options::*> field;
   std::string_view help;
 };
 
 constexpr std::array all_arguments = {
-    Argument{"target", &Options::target,
-             "An environment's folder or name, an interpreter, a job script, a dependency file, a "
-             "Dockerfile, an image or a snapshot. By default, the python on PATH"},
-    Argument{"text", &Options::text, "The whole output of the program that failed"},
-    Argument{"file", &Options::subject, "A log's path, in place of the text"},
-    Argument{"here", &Options::here, "The text comes from this machine: check the target too"},
-    Argument{"frameworks", &Options::names, "Such as jax, torch, tensorflow, cupy or vllm"},
-    Argument{"driver", &Options::driver, "Judge for a machine with this driver, such as 535.129.03"},
-    Argument{"gpu", &Options::gpu, "Judge for this GPU, such as A100 or sm_80"},
-    Argument{"python", &Options::python, "Resolve for this Python, such as 3.11"},
-    Argument{"imports", &Options::imports, "The frameworks that the program uses, in order"},
-    Argument{"env", &Options::settings, "Variables to judge with, each as NAME=VALUE"},
-    Argument{"keep", &Options::keep, "Packages that must not change"},
-    Argument{"json", &Options::json, "Answer with the report's JSON, not its text"},
+    ToolArgument{"target", &Options::target,
+                 "An environment's folder or name, an interpreter, a job script, a dependency file, a "
+                 "Dockerfile, an image or a snapshot. By default, the python on PATH"},
+    ToolArgument{"text", &Options::text, "The whole output of the program that failed"},
+    ToolArgument{"file", &Options::subject, "A log's path, in place of the text"},
+    ToolArgument{"here", &Options::here, "The text comes from this machine: check the target too"},
+    ToolArgument{"frameworks", &Options::names, "Such as jax, torch, tensorflow, cupy or vllm"},
+    ToolArgument{"driver", &Options::driver, "Judge for a machine with this driver, such as 535.129.03"},
+    ToolArgument{"gpu", &Options::gpu, "Judge for this GPU, such as A100 or sm_80"},
+    ToolArgument{"python", &Options::python, "Resolve for this Python, such as 3.11"},
+    ToolArgument{"imports", &Options::imports, "The frameworks that the program uses, in order"},
+    ToolArgument{"env", &Options::settings, "Variables to judge with, each as NAME=VALUE"},
+    ToolArgument{"keep", &Options::keep, "Packages that must not change"},
+    ToolArgument{"json", &Options::json, "Answer with the report's JSON, not its text"},
 };
 
-struct Tool {
+struct ServedTool {
   std::string_view name, command;
   Result<int> (*run)(const Options&);
   std::string_view arguments, description;
 };
 
 constexpr std::array tools = {
-    Tool{"check", "check", check_command, "target driver gpu python imports env json",
-         "Tell why a Python environment, a dependency file or an image cannot use the NVIDIA GPU, and give "
-         "the fix. It imports nothing."},
-    Tool{"explain", "explain", explain_command, "text file here target driver gpu json",
-         "Name the cause of a CUDA, cuDNN or driver error in a log or a traceback, and give the fix."},
-    Tool{"suggest", "suggest", suggest_command, "frameworks driver gpu python json",
-         "Name the newest releases of GPU frameworks that work together on a machine, with the commands that "
-         "install them."},
-    Tool{"plans", "fix", fix_command, "target driver gpu python imports env keep json",
-         "List the plans that would repair a whole environment, the best first. It carries none out."},
+    ServedTool{
+        "check", "check", check_command, "target driver gpu python imports env json",
+        "Tell why a Python environment, a dependency file or an image cannot use the NVIDIA GPU, and give "
+        "the fix. It imports nothing."},
+    ServedTool{"explain", "explain", explain_command, "text file here target driver gpu json",
+               "Name the cause of a CUDA, cuDNN or driver error in a log or a traceback, and give the fix."},
+    ServedTool{
+        "suggest", "suggest", suggest_command, "frameworks driver gpu python json",
+        "Name the newest releases of GPU frameworks that work together on a machine, with the commands that "
+        "install them."},
+    ServedTool{"plans", "fix", fix_command, "target driver gpu python imports env keep json",
+               "List the plans that would repair a whole environment, the best first. It carries none out."},
 };
 
-Json describe(const Tool& tool) {
+Json listing_of(const ServedTool& tool) {
   constexpr std::array types = {"string", "array", "boolean"};
   Json properties;
   for (const auto name : words(tool.arguments)) {
-    const auto& argument = *find_by(all_arguments, &Argument::name, name);
+    const auto& argument = *find_by(all_arguments, &ToolArgument::name, name);
     auto& schema =
         properties[name] = {{"type", types[argument.field.index()]}, {"description", argument.help}};
     if (schema["type"] == "array") schema["items"] = {{"type", "string"}};
@@ -77,7 +79,7 @@ Json describe(const Tool& tool) {
           {"annotations", {{"readOnlyHint", true}, {"openWorldHint", false}}}};
 }
 
-Result<Options> options_for(const Tool& tool, const Json& given) {
+Result<Options> options_for(const ServedTool& tool, const Json& given) {
   Options options{.command = std::string(tool.command)};
   for (const auto& [name, value] : given.items()) {
     if (!has(words(tool.arguments), name))
@@ -85,7 +87,7 @@ Result<Options> options_for(const Tool& tool, const Json& given) {
     if (value.is_null()) continue;
     try {
       std::visit([&](auto field) { value.get_to(options.*field); },
-                 find_by(all_arguments, &Argument::name, name)->field);
+                 find_by(all_arguments, &ToolArgument::name, name)->field);
     } catch (const Json::type_error&) {
       return fail(format("'{}' cannot be {}", name, value.dump()));
     }
@@ -102,7 +104,7 @@ Result<Options> options_for(const Tool& tool, const Json& given) {
 }
 
 // A finding is an answer. Only cuwhy's own failure is an error.
-Json call(const Tool& tool, const Json& given) {
+Json call(const ServedTool& tool, const Json& given) {
   std::string answer;
   auto options = options_for(tool, given);
   if (options) options->answer = &answer;
@@ -126,11 +128,11 @@ Json respond(const std::string& method, const Json& parameters) {
   }
   if (method == "tools/list") {
     Json listed;
-    for (const auto& tool : tools) listed.push_back(describe(tool));
+    for (const auto& tool : tools) listed.push_back(listing_of(tool));
     return {{"result", {{"tools", listed}}}};
   }
   if (method != "tools/call") return refusal(Refusal::no_method, "no such method");
-  const auto* tool = find_by(tools, &Tool::name, parameters.value("name", ""));
+  const auto* tool = find_by(tools, &ServedTool::name, parameters.value("name", ""));
   if (tool == nullptr) return refusal(Refusal::bad_parameters, "no such tool");
   return {{"result", call(*tool, parameters.value("arguments", Json::object()))}};
 }

@@ -22,6 +22,9 @@
 namespace cuwhy {
 namespace {
 
+// What a survey has read takes a twentieth of a check to free, unless the process's end does that.
+Surveyor* volatile left_to_exit = nullptr;
+
 // The target's text if it is JSON, which can only be meant as a snapshot.
 Result<std::optional<std::string>> snapshot_text(const Options& options) {
   const auto& target = options.target;
@@ -65,7 +68,8 @@ Result<> select_imports(Setup& setup, const Strings& names) {
 }  // namespace
 
 Result<Machine> open_machine(const Options& options) {
-  Machine machine{.files = host_file_system(),
+  const bool only_looks = options.rest.empty() && options.root.empty();
+  Machine machine{.files = host_file_system(only_looks ? Folders::stay : Folders::may_move),
                   .input = {.target = options.target,
                             .variables = users_variables(*host_file_system()),
                             .working_folder = current_folder(),
@@ -163,6 +167,7 @@ Result<Diagnosis> diagnose_target(const Options& options, Input::Depth depth) {
   if (!diagnosis.has_error())
     diagnosis.kernels = failing_kernels(*machine->files, *machine->surveyor, *examined);
   if (const auto trouble = image_trouble(options, *machine)) return fail(*trouble);
+  if (options.answer == nullptr) left_to_exit = machine->surveyor.release();
   return diagnosis;
 }
 

@@ -46,7 +46,7 @@ std::optional<std::string> consumer_model(const Gpu& gpu) {
 const Load* driver_load(const Setup& setup) {
   for (const auto& run : setup.runs) {
     for (const auto& load : run.loads) {
-      if (parse_library_name(load.name).component_id() == "driver") return &load;
+      if (const auto* it = component_of_library(load.name); it != nullptr && it->id == "driver") return &load;
     }
   }
   return nullptr;

@@ -7,7 +7,7 @@
 namespace cuwhy {
 namespace {
 
-std::optional<ToolFault> object_to(const Setup& setup, const Library& ptxas) {
+std::optional<ToolFault> fault_of_ptxas(const Setup& setup, const Library& ptxas) {
   if (!ptxas.version || ptxas.component != "ptxas") return std::nullopt;
   const auto& version = ptxas.version->value;
   if (const auto gpus = capabilities(setup); !gpus.empty()) {
@@ -26,7 +26,7 @@ std::optional<ToolFault> object_to(const Setup& setup, const Library& ptxas) {
 const Library* fitting_tool(const Setup& setup, const Framework& framework, const Tool& tool) {
   const Library* best = nullptr;
   for (const auto& library : setup.libraries) {
-    if (library.component != tool.component || library.path == tool.path || object_to(setup, library) ||
+    if (library.component != tool.component || library.path == tool.path || fault_of_ptxas(setup, library) ||
         is_unproven(setup, &framework, library))
       continue;
     const auto* seen = find_by(tool.candidates, &Candidate::path, library.path);
@@ -51,7 +51,7 @@ void note_newer_minor(const Setup& setup, const Tool& tool, const Library* used,
 
 void check_tool(const Setup& setup, const Framework& framework, const Tool& tool, Findings& findings) {
   const auto* used = library_at(setup, tool.path);
-  const auto objection = used != nullptr ? object_to(setup, *used) : std::nullopt;
+  const auto objection = used != nullptr ? fault_of_ptxas(setup, *used) : std::nullopt;
   if (!tool.path.empty() && !objection) return note_newer_minor(setup, tool, used, findings);
   // A driver that is too old for the framework is too old for its ptxas, and that is one cause.
   if (any_where(findings, [&](const Finding& it) {

@@ -72,8 +72,8 @@ class ComponentCase {
         component_(std::move(component)),
         traits_(component_traits(component_)) {
     for (const auto& load : run.loads) {
-      const auto* library =
-          load.framework == framework.id && load.extension.empty() ? library_at(setup, load.path) : nullptr;
+      if (load.framework != framework.id || !load.extension.empty()) continue;
+      const auto* library = library_at(setup, load.path);
       if (library == nullptr || library->component != component_ || is_idle(run, load) ||
           serves_another_cuda(setup, framework, load, *library))
         continue;

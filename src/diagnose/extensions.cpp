@@ -13,7 +13,7 @@ namespace cuwhy {
 namespace {
 
 // The CUDA that a library's name belongs to, if that is not the host's.
-std::optional<int> other_cuda(const Framework& host, const Load& load) {
+std::optional<int> other_cuda_asked_for(const Framework& host, const Load& load) {
   const auto name = parse_library_name(load.name);
   const auto majors = name.component != nullptr && name.suffix
                           ? name.component->cuda_majors(name.suffix->major())
@@ -55,10 +55,10 @@ std::optional<Finding> judge_loads(const Setup& setup, const Run& run, const Fra
                     .load = load};
     if (kind != kind::extension_for_other_cuda) return finding;
     finding.subject = parse_library_name(load.name).component_id();
-    finding.detail = Fact<Version>{Version{*other_cuda(host, load)}};
+    finding.detail = Fact<Version>{Version{*other_cuda_asked_for(host, load)}};
     return finding;
   };
-  if (const auto* load = first([&](const Load& it) { return it.fault && other_cuda(host, it); }))
+  if (const auto* load = first([&](const Load& it) { return it.fault && other_cuda_asked_for(host, it); }))
     return found(kind::extension_for_other_cuda, *load);
   if (const auto* load = first([&](const Load& it) {
         return it.fault && (has(traits_of(host.id).gpu_linked, parse_library_name(it.name).stem) ||
@@ -73,7 +73,7 @@ std::optional<Finding> judge_loads(const Setup& setup, const Run& run, const Fra
     return found(kind::system_package_absent, *load);
   // A framework's own companions refuse outright. Others may get by if their runtime is there too, unless
   // they say themselves that they are for another release.
-  const auto* load = first([&](const Load& it) { return other_cuda(host, it).has_value(); });
+  const auto* load = first([&](const Load& it) { return other_cuda_asked_for(host, it).has_value(); });
   if (load == nullptr || (extension != nullptr && extension->tie == Extension::Tie::none))
     return std::nullopt;
   auto finding = found(kind::extension_for_other_cuda, *load);

@@ -7,9 +7,8 @@
 namespace cuwhy {
 namespace {
 
-using Way = Concealment::Way;
-
-Finding hidden_gpu(const Setup& setup, const Kind& kind, Location where, Way way = Way::plain) {
+Finding hidden_gpu(const Setup& setup, const Kind& kind, Location where,
+                   Concealment::Way way = Concealment::Way::plain) {
   return {.kind = kind,
           .confidence = confidence_from(setup),
           .subject = "gpu",
@@ -35,18 +34,19 @@ bool is_absent(const Setup& setup, std::string_view entry) {
 }
 
 // CUDA reads the list up to its first invalid entry, and refuses all of one that names a GPU twice.
-std::optional<Way> how_list_hides_all(const Setup& setup, std::string_view list) {
+std::optional<Concealment::Way> how_list_hides_all(const Setup& setup, std::string_view list) {
   const auto first = trim(before(list, ","));
-  if (first.empty()) return Way::empty_list;
-  if (!is_entry(first)) return Way::invalid_entry;
-  if (is_absent(setup, first)) return leading_number(first) ? Way::beyond_count : Way::absent_gpu;
+  if (first.empty()) return Concealment::Way::empty_list;
+  if (!is_entry(first)) return Concealment::Way::invalid_entry;
+  if (is_absent(setup, first))
+    return leading_number(first) ? Concealment::Way::beyond_count : Concealment::Way::absent_gpu;
   Strings seen;
   for (const auto piece : split(list, ",")) {
     const auto entry = trim(piece);
     if (!is_entry(entry) || is_absent(setup, entry)) break;
     const auto* gpu = entry.starts_with("GPU-") ? gpu_named(setup, entry) : nullptr;
     const auto name = gpu != nullptr ? gpu->uuid : std::string(entry);
-    if (has(seen, name)) return Way::repeated_entry;
+    if (has(seen, name)) return Concealment::Way::repeated_entry;
     seen.push_back(name);
   }
   return std::nullopt;

@@ -57,7 +57,7 @@ std::string oci_platform(std::string_view name) {
   return given.contains('/') ? given : "linux/" + given;
 }
 
-struct Candidate {
+struct FoundImage {
   Manifest manifest;
   std::string identity;  // its configuration's name, which is a digest
   Strings tags;
@@ -74,7 +74,7 @@ class Finder {
  public:
   explicit Finder(const OpenMember& open) : open_(open) {}
 
-  Result<std::vector<Candidate>> find() && {
+  Result<std::vector<FoundImage>> find() && {
     const bool has_index = open_("index.json").has_value();
     const bool has_dockers = open_("manifest.json").has_value();
     if (!has_index && !has_dockers)
@@ -158,7 +158,7 @@ class Finder {
   Result<> add(const Blob& config, std::vector<Blob> layers, const Strings& tags) {
     if (layers.size() > most_layers)
       return fail(format("it has more than the limit of {} layers", most_layers));
-    if (auto* same = find_by(found_, &Candidate::identity, config.name)) {
+    if (auto* same = find_by(found_, &FoundImage::identity, config.name)) {
       append(same->tags, tags);
       return {};
     }
@@ -170,12 +170,12 @@ class Finder {
   }
 
   const OpenMember& open_;
-  std::vector<Candidate> found_;
+  std::vector<FoundImage> found_;
   std::optional<Error> absence_;
   std::uint64_t documents_ = 0, bytes_read_ = 0;
 };
 
-std::string listing(const std::vector<Candidate>& candidates) {
+std::string listing(const std::vector<FoundImage>& candidates) {
   constexpr std::size_t most_named = 8;
   Strings names;
   for (const auto& [manifest, identity, tags] : candidates) {
@@ -187,21 +187,21 @@ std::string listing(const std::vector<Candidate>& candidates) {
   return join_prose(names);
 }
 
-Result<Manifest> choose(std::vector<Candidate> candidates, const Choice& choice) {
+Result<Manifest> choose(std::vector<FoundImage> candidates, const Choice& choice) {
   const auto all = listing(candidates);
   // A whole tag is not also taken for the end of a longer one.
-  const auto has_whole_tag = [&](const Candidate& it) { return has(it.tags, choice.tag); };
+  const auto has_whole_tag = [&](const FoundImage& it) { return has(it.tags, choice.tag); };
   const bool is_whole = any_where(candidates, has_whole_tag);
-  std::erase_if(candidates, [&](const Candidate& it) {
+  std::erase_if(candidates, [&](const FoundImage& it) {
     return !choice.tag.empty() && !(is_whole ? has_whole_tag(it) : it.has_tag(choice.tag));
   });
   if (candidates.empty()) return fail(format("it has no image with the tag {}; it has {}", choice.tag, all));
   const auto& first = candidates[0].manifest.config.platform;
   const bool has_several_platforms =
-      any_where(candidates, [&](const Candidate& it) { return it.manifest.config.platform != first; });
+      any_where(candidates, [&](const FoundImage& it) { return it.manifest.config.platform != first; });
   if (has_several_platforms || !choice.platform.empty()) {
     const auto platform = oci_platform(choice.platform.empty() ? choice.usual : choice.platform);
-    std::erase_if(candidates, [&](const Candidate& it) { return it.manifest.config.platform != platform; });
+    std::erase_if(candidates, [&](const FoundImage& it) { return it.manifest.config.platform != platform; });
     if (candidates.empty())
       return fail(format("it has no image for {}; it has {}, and --platform chooses", platform, all));
   }

@@ -9,7 +9,7 @@ namespace {
 
 using Role = Signature::Role;
 
-bool is_failure(const Claim& claim) {
+bool tells_of_failure(const Claim& claim) {
   return claim.reading == nullptr && is_one_of(find_signature(claim.symptom.signature)->role, Role::cause,
                                                Role::consequence, Role::unrelated);
 }
@@ -21,7 +21,7 @@ void note_symptom(Claim claim, Notes& notes) {
   auto& symptoms = notes.setup.symptoms;
   if (!signature.framework.empty())
     notes.clue(signature.framework, signature.role == Role::noise ? Notes::Clue::log : Notes::Clue::error);
-  if (is_failure(claim)) notes.change_before_symptom = notes.last_change;
+  if (tells_of_failure(claim)) notes.change_before_symptom = notes.last_change;
   auto* same = first_where(symptoms, [&](const Symptom& it) {
     return it.signature == symptom.signature && it.values == symptom.values;
   });
@@ -75,15 +75,15 @@ void resolve_claims(Notes& notes) {
   auto claims = notes.claims.take();
   // The failure is the writer's, or else that of the first who shows one.
   const bool writer_fails =
-      any_where(claims, [](const Claim& it) { return it.turn.is_writers && is_failure(it); });
-  const auto* first = first_where(claims, is_failure);
+      any_where(claims, [](const Claim& it) { return it.turn.is_writers && tells_of_failure(it); });
+  const auto* first = first_where(claims, tells_of_failure);
   const int witness = writer_fails || first == nullptr ? 0 : first->turn.number;
   std::erase_if(claims, [&](const Claim& it) {
     return !it.turn.is_writers && it.turn.number != witness &&
            (it.reading == nullptr || !it.reading->is_heard_from_anyone);
   });
   int last_failure = 0;
-  for (const auto& claim : claims) last_failure = is_failure(claim) ? claim.turn.number : last_failure;
+  for (const auto& claim : claims) last_failure = tells_of_failure(claim) ? claim.turn.number : last_failure;
   // What a later post says was changed, with no failure after it, was not so at the failure.
   const auto* change = first_where(claims, [&](const Claim& it) {
     return it.turn.number > last_failure && it.reading != nullptr && it.reading->circumstance == "change";

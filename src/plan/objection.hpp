@@ -47,6 +47,12 @@ struct NoCompanion {
   bool is_unlisted = false;
 };
 
+// The driver no longer serves the GPU.
+struct DroppedGpu {
+  int gpu = 0;
+  int last_branch = 0;
+};
+
 // For a CUDA, or else for the GPU itself.
 struct OldDriver {
   Version needed;
@@ -96,9 +102,9 @@ struct Outside {
 
 using Objection =
     std::variant<objection::Clash, objection::Twins, objection::NoCompanion, objection::OldDriver,
-                 objection::NoCode, objection::OtherCuda, objection::OtherCudnn, objection::NoWheels,
-                 objection::OtherPython, objection::OldGlibc, objection::KnownDefect, objection::NoBuild,
-                 objection::Kept, objection::Outside>;
+                 objection::DroppedGpu, objection::NoCode, objection::OtherCuda, objection::OtherCudnn,
+                 objection::NoWheels, objection::OtherPython, objection::OldGlibc, objection::KnownDefect,
+                 objection::NoBuild, objection::Kept, objection::Outside>;
 
 // Why no change of packages helps.
 struct Impasse {

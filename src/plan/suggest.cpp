@@ -120,10 +120,7 @@ std::optional<Objection> object_to_driver(const Setup& setup) {
     if (finding.kind == kind::older_than_gpu)
       return objection::OldDriver{.needed = Version{undriven->branch}, .gpu = undriven->capability};
     if (finding.kind == kind::dropped_by_driver)
-      return objection::Clash{{.source = Bound::Source::gpu,
-                               .package = "driver",
-                               .clauses = format("<={}", undriven->branch),
-                               .gpu = undriven->capability}};
+      return objection::DroppedGpu{undriven->capability, undriven->branch};
   }
   return std::nullopt;
 }

@@ -28,7 +28,7 @@ std::vector<Wheel> wheels_of(const Draft& draft) {
   return wheels;
 }
 
-bool share_files(const Wheel& one, const Wheel& other) {
+bool overwrite_each_other(const Wheel& one, const Wheel& other) {
   return one.component == other.component && one.component->wheels_collide(one.cuda, other.cuda);
 }
 
@@ -116,7 +116,7 @@ std::optional<Objection> clear_twins(Draft& draft) {
   const auto wheels = wheels_of(draft);
   for (const auto& one : wheels) {
     for (const auto& other : wheels) {
-      if (&one >= &other || !share_files(one, other) || draft.is_removed(one.name) ||
+      if (&one >= &other || !overwrite_each_other(one, other) || draft.is_removed(one.name) ||
           draft.is_removed(other.name))
         continue;
       if (auto reason = part_twins(draft, asks, one, other)) return reason;

@@ -24,7 +24,7 @@ bool cures(const Findings& before, const Findings& after, const Finding& finding
 }
 
 // What would remain after a fix.
-struct Outcome {
+struct Aftermath {
   Findings findings;
   Checklist checks;
 
@@ -42,7 +42,7 @@ class Trying {
   Trying(Surveyor& surveyor, const Examined& examined) : surveyor_(surveyor), examined_(examined) {}
 
   // Nothing if the fix cannot be tried in memory.
-  std::optional<Outcome> outcome_of(const Fix& fix) {
+  std::optional<Aftermath> outcome_of(const Fix& fix) {
     if (const auto* remove =
             fix.actions.size() == 1 ? std::get_if<action::Remove>(fix.actions.data()) : nullptr)
       return outcome_without(remove->packages);
@@ -59,14 +59,14 @@ class Trying {
       return std::nullopt;
     const bool launches = has_action<action::Launch>(fix.actions);
     const bool is_alone = fix.actions.size() == 1;
-    if (launches && is_alone) return Outcome{settled().findings, checklist(settled().setup)};
+    if (launches && is_alone) return Aftermath{settled().findings, checklist(settled().setup)};
     Input input = launches ? settled().input : examined_.input;
     if (has_action<action::Hook>(fix.actions)) {
       input.preloads = settled().files;
       if (is_alone && !preloaded_) preloaded_ = outcome_with(input);
       if (is_alone) return preloaded_;
     }
-    if (!change_setting(input, fix.actions)) return Outcome{examined_.findings};
+    if (!change_setting(input, fix.actions)) return Aftermath{examined_.findings};
     change_variables(input.variables, all_of_type<action::SetVariable>(fix.actions));
     for (const auto& first : all_of_type<action::RunFirst>(fix.actions)) input.imports = first.imports;
     return outcome_with(input);
@@ -96,12 +96,12 @@ class Trying {
     return *settled_;
   }
 
-  Outcome outcome_with(Input input) {
+  Aftermath outcome_with(Input input) {
     input.depth = Input::Depth::loads;
     return outcome_in(surveyor_.survey(input));
   }
 
-  Outcome outcome_without(const Strings& names) {
+  Aftermath outcome_without(const Strings& names) {
     std::vector<Package> packages;
     for (const auto& name : names) packages.push_back(*find_package(examined_.setup, name));
     auto input = examined_.input;
@@ -109,14 +109,14 @@ class Trying {
     return outcome_in(surveyor_.survey_without(input, packages));
   }
 
-  Outcome outcome_in(const Result<Setup>& setup) const {
-    return setup ? Outcome{diagnose(*setup), checklist(*setup)} : Outcome{examined_.findings};
+  Aftermath outcome_in(const Result<Setup>& setup) const {
+    return setup ? Aftermath{diagnose(*setup), checklist(*setup)} : Aftermath{examined_.findings};
   }
 
   Surveyor& surveyor_;
   const Examined& examined_;
   std::optional<Settled> settled_;
-  std::optional<Outcome> preloaded_;
+  std::optional<Aftermath> preloaded_;
   std::vector<Actions> sound_edits_;
   std::map<std::pair<Variables, Strings>, std::optional<Variables>> answers_;
 };

@@ -17,8 +17,10 @@ constexpr std::string_view some_user = "$USER";
 constexpr std::string_view some_host = "$HOSTNAME";
 constexpr std::string_view some_short_host = "$HOST";
 
-// Each is tried at every place in every string.
-constexpr std::size_t most_names = 1024;
+// Spellings that differ only in case have one key. Beyond ASCII, so have some that differ otherwise.
+char key_letter(char c) {
+  return c < 0 ? '?' : lower(c);
+}
 
 Expansion whole_host_name() {
   return {.program = "uname -n"};
@@ -46,11 +48,12 @@ bool is_word_of_the_trade(std::string_view name) {
 }  // namespace
 
 void Identity::add(Kind kind, std::string_view text, std::string_view stand_in, Expansion expansion) {
-  if (find_by(names_, &Name::text, text) != nullptr || names_.size() >= most_names) return;
-  const auto place =
-      std::ranges::find_if(names_, [&](const Name& it) { return it.text.size() < text.size(); });
-  names_.insert(place, {kind, std::string(text), std::string(stand_in), std::move(expansion),
-                        is_word_of_the_trade(text)});
+  std::string key(text);
+  std::ranges::transform(key, key.begin(), key_letter);
+  auto& alike = names_[key];
+  if (find_by(alike, &Name::text, text) == nullptr)
+    alike.push_back(
+        {kind, std::string(text), std::string(stand_in), std::move(expansion), is_word_of_the_trade(text)});
 }
 
 void Identity::add_home(std::string_view folder) {
@@ -134,11 +137,9 @@ void Identity::learn_from_text(std::string_view text) {
       {R"(\bLinux ([\w.-]+) \d+\.\d+\.\d+)", RE2::Latin1},                         // uname -a
       {R"(\d\d:\d\d:\d\d\S* ([\w.-]+) (?:kernel|[\w.-]+\[\d+\]):)", RE2::Latin1},  // syslog
   }};
-  // The hosts in the log of a large job must leave room for the names that are learned after them.
-  const auto limit = names_.size() + most_names / 2;
   const auto each = [&](const RE2& pattern, const std::function<void(std::string_view)>& take) {
     re2::StringPiece rest(text.data(), text.size());
-    for (std::string name; names_.size() < limit && RE2::FindAndConsume(&rest, pattern, &name);) take(name);
+    for (std::string name; RE2::FindAndConsume(&rest, pattern, &name);) take(name);
   };
   for (const auto& pattern : users) each(pattern, [&](std::string_view it) { add_user(it, {"USER"}); });
   for (const auto& pattern : hosts)
@@ -155,16 +156,17 @@ void Identity::learn_stand_ins(const Host& host) {
 }
 
 void Identity::forget(std::string_view name) {
-  std::erase_if(names_, [&](const Name& it) {
-    return it.kind == Kind::host && before(it.text, ".") == before(name, ".");
-  });
+  for (auto& entry : names_) {
+    std::erase_if(entry.second, [&](const Name& it) {
+      return it.kind == Kind::host && before(it.text, ".") == before(name, ".");
+    });
+  }
 }
 
 const Identity::Name* Identity::name_at(std::string_view text, std::size_t at) const {
   // A name as long as this is unlikely to be part of another word by chance.
   constexpr std::size_t distinctive = 6;
-  return first_where(names_, [&](const Name& it) {
-    if (lower(text[at]) != lower(it.text[0])) return false;
+  const auto stands_here = [&](const Name& it) {
     const auto here = text.substr(at, it.text.size());
     // Windows lets a folder be spelled in any case.
     if (here != it.text && (!text.contains('\\') || fold_case(here) != fold_case(it.text))) return false;
@@ -181,7 +183,16 @@ const Identity::Name* Identity::name_at(std::string_view text, std::size_t at) c
       return (!has_begun && !goes_on) || (it.text.size() >= distinctive && !path.contains("-packages"));
     return (path.ends_with('/') || path.ends_with('\\')) && !path.contains("-packages") &&
            !path.ends_with("/lib/") && !path.ends_with("/bin/") && (rest.empty() || rest[0] == path.back());
-  });
+  };
+  const Name* longest = nullptr;
+  std::string key;
+  for (const char c : text.substr(at)) {
+    const auto next = names_.lower_bound(key += key_letter(c));
+    if (next == names_.end() || !next->first.starts_with(key)) break;
+    if (const auto* name = next->first == key ? first_where(next->second, stands_here) : nullptr)
+      longest = name;
+  }
+  return longest;
 }
 
 std::string Identity::in_text(std::string_view text) const {

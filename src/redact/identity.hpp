@@ -42,7 +42,7 @@ class Identity {
   void add_host(std::string_view name, Expansion expansion);
   const Name* name_at(std::string_view text, std::size_t at) const;
 
-  std::vector<Name> names_;  // the longest first
+  std::map<std::string, std::vector<Name>> names_;  // by their letters, without case
 };
 
 }  // namespace cuwhy

@@ -40,7 +40,7 @@ std::string without_piece(std::string whole, const std::string& piece) {
 constexpr std::string_view special_in_shell = R"($`"\)";
 constexpr std::string_view special_in_json = R"("\)";
 
-std::string escaped(std::string_view text, std::string_view special) {
+std::string with_backslash_before(std::string_view text, std::string_view special) {
   std::string result;
   for (const char c : text) result.append(special.contains(c) ? "\\" : "").push_back(c);
   return result;
@@ -77,7 +77,7 @@ class Editor {
     const bool can_filter = shell_ == Shell::posix && name.ends_with("PATH");
     rendered_.appended.push_back(
         can_filter ? format(R"({0}=":${0}:"; {0}=${{{0}//":{1}:"/:}}; {0}=${{{0}#:}}; {0}=${{{0}%:}})", name,
-                            escaped(entry, special_in_shell))
+                            with_backslash_before(entry, special_in_shell))
                    : shell_command(name, there_));
   }
 
@@ -110,7 +110,8 @@ class Editor {
                !any_where(setting_.origins, [&](const Origin& origin) {
                  return origin.variable == name && origin.kind == Origin::Kind::kernel;
                })) {
-      kernel_settings_.push_back(format(R"("{}": "{}{}")", name, escaped(*it.value, special_in_json),
+      kernel_settings_.push_back(format(R"("{}": "{}{}")", name,
+                                        with_backslash_before(*it.value, special_in_json),
                                         it.goes_first ? format(":${{{}}}", name) : ""));
     } else {
       rendered_.by_hand = Actor::user;

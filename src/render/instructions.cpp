@@ -19,6 +19,14 @@ using Type = Instruction::Type;
 
 // A fix for an unpacked image is typed on the host, where the image's paths name other files. So each
 // command is either held inside the image or left out. For an image file, it is a line of a Dockerfile.
+// In a container one is root, and there is seldom a sudo.
+bool takes_sudo(const Setup& setup, const std::string& path) {
+  const auto holds_it = [&](std::string_view folder) { return is_within(path, folder); };
+  return setup.host.container == Host::Container::none && setup.host.root.empty() &&
+         setup.host.home != "/root" && !holds_it(setup.host.home) &&
+         any_where(std::array{"/usr", "/lib", "/lib64"}, holds_it);
+}
+
 class Renderer {
  public:
   Renderer(const Setup& setup, const Action& action)
@@ -110,7 +118,9 @@ class Renderer {
     if (setup_.host.is_image_file()) return inside({"mv", move.path, move.path + ".unused"});
     // With no symlink among its folders, the path cannot lead out of an image.
     const auto path = setup_.host.root + move.path;
-    return command(command_line({shell_ == Shell::cmd ? "move" : "mv", path, path + ".unused"}, shell_));
+    Strings words = {shell_ == Shell::cmd ? "move" : "mv", path, path + ".unused"};
+    if (takes_sudo(setup_, path)) words.insert(words.begin(), "sudo");
+    return command(command_line(words, shell_));
   }
 
   Instructions operator()(const action::Link& link) const {

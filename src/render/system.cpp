@@ -12,6 +12,11 @@ using StepKind = action::SystemStep::Kind;
 std::string package_name(const Setup& setup, const Distribution& distribution, const std::string& name) {
   const auto* entry =
       first_where(distribution.packages, [&](const std::string& it) { return before(it, " ") == name; });
+  // One that has its own name for g++ has its own for g++-12 too, which is not known.
+  const auto is_unversioned = [&](const std::string& it) {
+    return name.starts_with(format("{}-", before(it, " "))) && is_digit(name.back());
+  };
+  if (entry == nullptr && any_where(distribution.packages, is_unversioned)) return "";
   const auto python = setup.python ? value_of(setup.python->version) : std::nullopt;
   return entry != nullptr ? replace_all(after(*entry, " "), "{}", python.value_or(Version{3}).first(2).str())
                           : name;
@@ -42,6 +47,7 @@ std::vector<Instruction> system_instructions(const Setup& setup, const action::S
                            ? package_name(setup, distribution, step.subject)
                        : step.subject == "$(uname -r)" ? step.subject
                                                        : quote(step.subject, shell_of(setup));
+  if (step.kind == StepKind::install_package && subject.empty()) return {};
   const auto installed =
       value_of(setup.driver.version).or_else([&] { return setup.kernel.module.version; }).value_or(Version{});
   const bool is_beyond =

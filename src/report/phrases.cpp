@@ -38,6 +38,9 @@ struct ObjectionWords {
                                    it.host.name.empty() ? "this machine" : describe(it.host))
                           : format("no release of {} goes with {}", it.package, describe(it.host));
   }
+  std::string operator()(const objection::DroppedGpu& it) const {
+    return format("drivers after {} no longer run {}", it.last_branch, sm_name(it.gpu));
+  }
   std::string operator()(const objection::OldDriver& it) const {
     return it.gpu == 0 ? format("its CUDA {} needs driver {} or later", it.cuda, it.needed)
                        : format("the driver is too old for {} itself, which needs {} or later",
@@ -148,7 +151,8 @@ std::string gap_sentence(const Gap& gap) {
     case Gap::Kind::smi_absent: return "nvidia-smi was not found, so the GPUs' free memory is not known";
     case Gap::Kind::smi_unstartable: return format("{} cannot be started: {}", gap.subject, gap.detail);
     case Gap::Kind::smi_silent:
-      return "nvidia-smi gave no answer within 20 seconds, so the GPUs' free memory is not known.";
+      return format("nvidia-smi gave no answer within {} seconds, so the GPUs' free memory is not known.",
+                    smi_patience_seconds);
     case Gap::Kind::smi_failed:
       return "nvidia-smi listed no GPU" + (gap.detail.empty() ? "" : ": " + gap.detail);
     case Gap::Kind::path_assumed:
@@ -179,7 +183,7 @@ std::string step_detail(const Step& step) {
     case Step::Reason::earlier_step: return format("the {} step failed", step.said);
     case Step::Reason::no_cuda: return "it was built without CUDA";
     case Step::Reason::driver_absent: return "the library links the driver, which is not here";
-    case Step::Reason::not_offered: return "it has no such step";
+    case Step::Reason::not_offered: return "it lacks what this step needs";
     case Step::Reason::signal: return format("killed by signal {}{}", step.number, after_words);
     case Step::Reason::crash:
       return format("crashed with status {:#x}{}", static_cast<std::uint32_t>(step.number), after_words);

@@ -222,7 +222,7 @@ std::string purpose_words(const Setup& setup, const Purpose& purpose, const Acti
 
 std::string for_image_file(const Setup& setup, const Actions& actions) {
   const auto steps = render(setup, actions).instructions;
-  const bool needs_cuwhy = has_action<action::Launch>(actions) || has_action<action::Hook>(actions);
+  const bool needs_cuwhy = has_action<action::Launch>(actions);
   const bool needs_build = find_by(steps, &Instruction::type, Instruction::Type::dockerfile) != nullptr;
   return std::string(needs_build ? ", at the end of the image's Dockerfile" : "") +
          (needs_cuwhy ? " (with cuwhy in the image)" : "");

@@ -23,6 +23,9 @@ struct Knowledge {
   bool has_kernel() const { return kernel == Scope::complete; }
 };
 
+// Without persistence mode nvidia-smi starts every GPU first, which takes seconds for each.
+constexpr int smi_patience_seconds = 20;
+
 // One thing that a survey wanted to know, and could not find out.
 struct Gap {
   enum class Kind {

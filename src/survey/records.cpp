@@ -43,7 +43,7 @@ std::string read_variant(const FileSystem& files, Package& package) {
 }
 
 // PEP 610.
-void read_source(const FileSystem& files, Package& package) {
+void read_direct_url(const FileSystem& files, Package& package) {
   const auto json = read_json(files, join_path(package.where.name, "direct_url.json"));
   package.source = string_at(json, "/url");
   if (const auto vcs = string_at(json, "/vcs_info/vcs"); !vcs.empty())
@@ -142,18 +142,19 @@ void read_python_record(const FileSystem& files, const MarkerContext& markers, b
 
   const auto names = files.list(folder).value_or(Strings{});
   const auto label = has(names, "variant.json") ? read_variant(files, package) : "";
-  if (has(names, "direct_url.json")) read_source(files, package);
-  if (package.build_tag().empty()) read_stamp(files, package);
-  for (const auto& line : metadata.requirements) {
-    if (auto dependency = markers.dependency_that_matters(line, label))
-      package.requirements.push_back(*std::move(dependency));
-  }
   const auto installer = has(names, "INSTALLER") && (may_be_condas || bears_on_gpus(package.name))
                              ? files.read_text(join_path(folder, "INSTALLER"), 64).value_or("")
                              : "";
   if (installer.starts_with("conda") && component_of_package(package.name).component == nullptr)
     package.manager = Manager::conda;
   if (bears_on_gpus(package.name)) package.installer = trim(installer);
+  // conda's names the folder where the package was built.
+  if (has(names, "direct_url.json") && package.manager == Manager::pip) read_direct_url(files, package);
+  if (package.build_tag().empty()) read_stamp(files, package);
+  for (const auto& line : metadata.requirements) {
+    if (auto dependency = markers.dependency_that_matters(line, label))
+      package.requirements.push_back(*std::move(dependency));
+  }
   if (has(names, "WHEEL")) read_wheel_tags(files.read_text(join_path(folder, "WHEEL")).value_or(""), package);
 }
 

@@ -10,7 +10,12 @@ from .elf import Elf
 LIBC = ["libdl.so.2", "libc.so.6"]
 SUBLIBRARY_LOADING_FAILED = 1008
 CUDNN_8_PARTS = ["ops_infer", "cnn_infer", "ops_train", "cnn_train", "adv_infer", "adv_train"]
-CUDNN_9_ENGINES = ["engines_precompiled", "heuristic", "engines_runtime_compiled"]
+CUDNN_9_EXPORTS = {
+    "engines_precompiled": "BackendEnginesPreCompiled",
+    "heuristic": "Heuristic",
+    "engines_runtime_compiled": "BackendEnginesRuntimeCompiled",
+}
+CUDNN_9_ENGINES = list(CUDNN_9_EXPORTS)
 
 
 class Component(NamedTuple):
@@ -143,7 +148,12 @@ def cudnn(version, cuda):
     )
     core.functions["cudnnBackendFinalize"] = function(*map(load, CUDNN_9_ENGINES))
     for name in CUDNN_9_ENGINES:
-        engine = part(name, functions={"check_caller": [b"\x81\xff" + u32(number) + b"\x74\x00\xc3"]})
+        functions = {"check_caller": [b"\x81\xff" + u32(number) + b"\x74\x00\xc3"]}
+        if minor >= 28:  # The check is passed the numbers one by one, and lies beside an empty export.
+            last = b"\x41\xb9" + u32(patch) if patch else b"\x45\x31\xc9"
+            passing = last + b"\x49\xb8" + u32(major) + u32(minor) + b"\xc3"
+            functions = {f"dummy{CUDNN_9_EXPORTS[name]}Symbol": [b"\xc3"], "check_caller": [passing]}
+        engine = part(name, functions=functions)
         if minor >= 4:
             engine.version_needs = {"libc.so.6": ["GLIBC_2.27"]}
     return files

@@ -15,12 +15,13 @@ def cudnn_file(env, name):
     return f"{env.site}/nvidia/cudnn/lib/{name}"
 
 
-def test_versions_come_from_the_bytes_of_files_that_no_package_owns(machine, env):
+@pytest.mark.parametrize("cudnn", ["9.10.2", "9.28.1", "9.29.0"])
+def test_versions_come_from_the_bytes_of_files_that_no_package_owns(machine, env, cudnn):
     frameworks.jax(env)
-    machine.ldconfig(machine.toolkit("12.9", cudnn="9.10.2"))
+    machine.ldconfig(machine.toolkit("12.9", cudnn=cudnn))
     report = assert_healthy(machine)
     versions = {it["name"]: it["version"] for it in report["loads"]}
-    assert {version for name, version in versions.items() if "cudnn" in name} == {"9.10.2"}
+    assert {version for name, version in versions.items() if "cudnn" in name} == {cudnn}
     assert versions["libcudart.so.12"] == versions["libnvJitLink.so.12"] == "12.9"
     assert versions["libcublasLt.so.12"] == "12.9.1"
     assert report["frameworks"][0]["tools"]["ptxas"]["version"] == "12.9.93"

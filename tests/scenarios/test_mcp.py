@@ -60,6 +60,7 @@ def test_a_bad_call_is_an_error_and_the_session_goes_on(machine, jax_env):
     ("line", "code"),
     [
         ("{", -32700),
+        pytest.param('{"id": 1, "params": ' + "[" * 500_000 + "]" * 500_000 + "}", -32700, id="deep"),
         ("[]", -32600),
         ('{"id": 1}', -32600),
         ('{"id": 1, "method": "resources/list"}', -32601),

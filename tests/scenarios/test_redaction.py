@@ -228,3 +228,10 @@ def test_a_command_that_names_a_gpu_asks_for_its_uuid(machine, name, through):
 def test_json_and_text_are_for_the_user_and_keep_everything(machine, personal):
     stray_in_scratch(personal)
     assert USER in machine.cuwhy().stdout and USER in json.dumps(machine.check())
+
+
+def test_no_number_of_hosts_lets_the_last_through(machine):
+    ranks = "".join(f"rack{n}a:1:1 [0] NCCL INFO Bootstrap : Using eth0\n" for n in range(1500))
+    text = f"{ranks}{NODE}:1:1 [0] NCCL WARN Cuda failure 'CUDA driver is a stub library' on {NODE}\n"
+    assert NODE in machine.cuwhy("explain", "--markdown", "--no-redact", input=text).stdout
+    assert NODE not in machine.cuwhy("explain", "--markdown", input=text).stdout

@@ -31,6 +31,17 @@ TEST(Snapshot, KeepsAnyPathAndAFalseFact) {
   }));
 }
 
+TEST(Snapshot, KeepsValuesThatAreNotTheirStructsDefaults) {
+  cuwhy::Setup setup;
+  setup.python = Python{.has_pip = false, .project = Project{.manifest = "/p", .takes_tables = false}};
+  setup.setting.unfollowed = {{Unfollowed::Reason::output, {"/job.sh"}}};
+  const auto back = read_snapshot(write_snapshot(setup)).value();
+  const auto python = back.python.value_or(Python{});
+  EXPECT_FALSE(python.has_pip);
+  EXPECT_FALSE(python.project.value_or(Project{}).takes_tables);
+  EXPECT_EQ(back.setting.unfollowed, setup.setting.unfollowed);
+}
+
 TEST(Keywords, FindWhatAPlainSearchFinds) {
   EXPECT_TRUE(holds([] {
     const Strings words = {"abab", "baab", "aabba", "b.ba"};

@@ -14,6 +14,11 @@
 #include "base/process.hpp"
 
 namespace cuwhy {
+namespace {
+
+void* volatile below_huge_pages = nullptr;
+
+}  // namespace
 
 bool runs_on_windows() {
   return false;
@@ -24,11 +29,17 @@ bool runs_on_windows() {
 void prepare_heap() {
   constexpr int huge_page = 2 << 20;
   constexpr int span = 8 * huge_page;
+  // Fast bins are merged again at each large allocation, of which every page that is read is one.
+  ::mallopt(M_MXFAST, 0);
   // So the block comes from the heap, and stays a part of it when it is freed.
   ::mallopt(M_MMAP_THRESHOLD, 2 * span);
   ::mallopt(M_TRIM_THRESHOLD, 2 * span);
-  void* const block = std::aligned_alloc(huge_page, span);
-  if (block != nullptr) ::madvise(block, span, MADV_HUGEPAGE);
+  const auto* const old_end = static_cast<char*>(::sbrk(0));
+  auto* const block = static_cast<char*>(std::aligned_alloc(huge_page, span));
+  // What lies below the block's boundary can have only small pages, so it is taken and never used.
+  if (block != nullptr && ::madvise(block, span, MADV_HUGEPAGE) == 0 && block > old_end &&
+      block - old_end < huge_page)
+    below_huge_pages = std::malloc(static_cast<std::size_t>(block - old_end));
   std::free(block);
 }
 

@@ -110,7 +110,7 @@ class HostFileSystem final : public FileSystem {
 
 }  // namespace
 
-std::unique_ptr<FileSystem> host_file_system() {
+std::unique_ptr<FileSystem> host_file_system(Folders /*folders*/) {
   return std::make_unique<HostFileSystem>();
 }
 

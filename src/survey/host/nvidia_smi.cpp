@@ -9,9 +9,6 @@
 namespace cuwhy {
 namespace {
 
-// Without persistence mode it starts every GPU first, which takes seconds for each.
-constexpr std::chrono::seconds patience(20);
-
 class NvidiaSmi {
  public:
   NvidiaSmi(std::string program, const Input& input, Setup& setup)
@@ -39,7 +36,8 @@ class NvidiaSmi {
  private:
   Result<Captured> run(Strings arguments) const {
     arguments.insert(arguments.begin(), program_);
-    return capture({program_, std::move(arguments), input_.own_variables()}, patience);
+    return capture({program_, std::move(arguments), input_.own_variables()},
+                   std::chrono::seconds(smi_patience_seconds));
   }
 
   std::string output(Strings arguments) const {

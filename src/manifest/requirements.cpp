@@ -14,15 +14,16 @@ namespace {
 
 using Use = PackageIndex::Use;
 
-// Those of pip and uv that take a value, and change nothing that is judged.
+// Those of pip and uv that take a value, and are not followed.
 constexpr std::string_view idle_options =
-    "--cache-dir --cert --client-cert --config-settings -C --default-timeout --exclude-newer --global-option "
-    "--hash --index-strategy --install-option --link-mode --log --no-binary --only-binary --prefix "
-    "--progress-bar "
-    "--proxy --python -p --retries --root --root-user-action --src --target -t --timeout --trusted-host "
-    "--upgrade-strategy --use-deprecated --use-feature --wheel-dir -w --prerelease --resolution "
-    "--keyring-provider "
-    "--no-build-isolation-package --reinstall-package --upgrade-package -P --build-constraint -b";
+    "--abi -b --build-constraint -C --cache-dir --cert --client-cert --color --config-file --config-settings "
+    "--default-timeout --exclude-newer --exists-action --global-option --hash --implementation "
+    "--index-strategy --install-option --keyring-provider --link-mode --log --no-binary "
+    "--no-build-isolation-package --only-binary -P -p --platform --prefix --prerelease --progress-bar "
+    "--proxy "
+    "--python --python-platform --python-version --reinstall-package --report --resolution --resume-retries "
+    "--retries --root --root-user-action --src -t --target --timeout --trusted-host --upgrade-package "
+    "--upgrade-strategy --use-deprecated --use-feature -w --wheel-dir";
 constexpr std::string_view followed_options =
     "-r --requirement --requirements -c --constraint --constraints --override --overrides -e --editable -i "
     "--index-url --default-index --extra-index-url --index -f --find-links --torch-backend --extra --group";
@@ -62,6 +63,67 @@ Locator beside(const std::string& file) {
   };
 }
 
+// Of the options in a header, those that are known to be harmless.
+Strings harmless_options(const std::vector<std::string_view>& given) {
+  constexpr std::string_view flags =
+      "--generate-hashes --universal --no-hashes --no-emit-project --no-dev --all-extras --emit-index-url "
+      "--strip-extras --no-strip-extras --allow-unsafe --no-annotate";
+  constexpr std::string_view settings =
+      "--python-version --python-platform --extra --group --format --index-strategy";
+  const auto is_plain = [](std::string_view word) {
+    return std::ranges::all_of(word, [](char c) { return is_alphanumeric(c) || is_name_separator(c); });
+  };
+  Strings options;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (has(words(flags), given[i])) options.emplace_back(given[i]);
+    if (has(words(settings), given[i]) && i + 1 < given.size() && is_plain(given[i + 1]))
+      append(options, {std::string(given[i]), std::string(given[i + 1])});
+  }
+  return options;
+}
+
+// A header does not say in which folder its command ran: that of the output, or for a path, the one above.
+// Empty if the file is not found.
+std::string find_input(const FileSystem& files, const std::string& output, std::string_view name) {
+  Strings paths = {join_path(parent(output), name)};
+  if (name != file_name(name))
+    append(paths, {join_path(parent(output, 2), name), join_path(parent(output), file_name(name))});
+  for (const auto& it : paths) {
+    if (auto path = tidy_path(it); path != tidy_path(output) && files.is_file(path)) return path;
+  }
+  return "";
+}
+
+Compilation compilation_by(std::string_view tool, const std::vector<std::string_view>& given,
+                           const FileSystem& files, const std::string& output) {
+  Compilation found;
+  for (const auto word : words(tool)) found.command.emplace_back(word);
+  append(found.command, harmless_options(given));
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const auto option = i > 0 ? given[i - 1] : "";
+    const auto path = given[i].starts_with('-') ? "" : find_input(files, output, given[i]);
+    if (path.empty() || is_one_of(option, "-o", "--output-file")) continue;
+    if (is_one_of(option, "-c", "--constraint", "--constraints")) {
+      found.other_inputs.emplace_back("-c", path);
+    } else if (is_one_of(option, "--override", "--overrides")) {
+      found.other_inputs.emplace_back("--override", path);
+    } else if (!takes_value(option)) {
+      if (!found.source.empty()) found.other_inputs.emplace_back("-r", path);
+      if (found.source.empty()) found.source = path;
+    }
+  }
+  const bool is_export = tool == "uv export";
+  if (found.source.empty())
+    found.source = find_input(files, output,
+                              is_export ? "pyproject.toml" : replace_all(file_name(output), ".txt", ".in"));
+  append(found.command, is_export ? Strings{"--project", parent(output)}
+                                  : Strings{found.source.empty() ? output : found.source});
+  for (const auto& [option, path] : found.other_inputs)
+    append(found.command, option == "-r" ? Strings{path} : Strings{option, path});
+  append(found.command, {"-o", output});
+  return found;
+}
+
 }  // namespace
 
 std::optional<Want> want_from(std::string_view text, Spot spot) {
@@ -86,6 +148,12 @@ std::optional<Want> want_from(std::string_view text, Spot spot) {
               .is_checkout = !url.empty() && !wheel};
 }
 
+bool takes_value(std::string_view option) {
+  static const auto followed = words(followed_options);
+  static const auto idle = words(idle_options);
+  return has(followed, option) || has(idle, option);
+}
+
 void RequirementsReader::read_arguments(const std::vector<Argument>& arguments, const Locator& locate,
                                         Want::Role role) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -94,21 +162,29 @@ void RequirementsReader::read_arguments(const std::vector<Argument>& arguments, 
       read_requirement(arguments[i], locate, role);
       continue;
     }
-    const std::string name(text.starts_with("--") ? before(text, "=") : text.substr(0, 2));
-    if (!has(words(followed_options), name) && !has(words(idle_options), name)) {
-      const auto has_letter = [&](char c) { return !text.starts_with("--") && text.contains(c); };
-      step_.upgrades = step_.upgrades || name == "--upgrade" || has_letter('U');
-      step_.reinstalls = step_.reinstalls || has_letter('I') ||
-                         is_one_of(name, "--force-reinstall", "--reinstall", "--ignore-installed");
-      step_.skips_dependencies =
-          step_.skips_dependencies || is_one_of(name, "--no-deps", "--no-dependencies");
-      step_.takes_all_extras = step_.takes_all_extras || name == "--all-extras";
-    } else if (text.size() > name.size()) {
-      read_option(name, {std::string(trim(text.substr(name.size()), "=")), spot}, locate, role);
+    std::string name(text.starts_with("--") ? before(text, "=") : text.substr(0, 2));
+    auto end = name.size();
+    // Short ones may stand together, as in -qUr.
+    for (; !text.starts_with("--") && end < text.size() && !takes_value(name); ++end) {
+      read_flag(name);
+      name[1] = text[end];
+    }
+    if (!takes_value(name)) {
+      read_flag(name);
+    } else if (end < text.size()) {
+      read_option(name, {std::string(trim(text.substr(end), "=")), spot}, locate, role);
     } else if (++i < arguments.size()) {
       read_option(name, arguments[i], locate, role);
     }
   }
+}
+
+void RequirementsReader::read_flag(std::string_view name) {
+  if (is_one_of(name, "-U", "--upgrade")) step_.upgrades = true;
+  if (is_one_of(name, "-I", "--ignore-installed", "--force-reinstall", "--reinstall"))
+    step_.reinstalls = true;
+  if (is_one_of(name, "--no-deps", "--no-dependencies")) step_.skips_dependencies = true;
+  if (name == "--all-extras") step_.takes_all_extras = true;
 }
 
 void RequirementsReader::read_option(std::string_view name, const Argument& value, const Locator& locate,
@@ -183,40 +259,12 @@ void RequirementsReader::read_file(const Document& document, Want::Role role) {
 
 Compilation compilation_of(const FileSystem& files, const Document& document) {
   constexpr std::uint64_t header_lines = 8;
-  constexpr std::string_view flags =
-      "--generate-hashes --universal --no-hashes --no-emit-project --no-dev --all-extras --emit-index-url "
-      "--strip-extras --no-strip-extras --allow-unsafe --no-annotate";
-  constexpr std::string_view settings =
-      "--python-version --python-platform --extra --group --format --index-strategy";
-  const auto is_plain = [](std::string_view word) {
-    return std::ranges::all_of(word, [](char c) { return is_alphanumeric(c) || is_name_separator(c); });
-  };
   for (std::uint64_t number = 1; number <= header_lines; ++number) {
     const auto line = trim(document.line(number), "# ");
-    const auto tools = {"uv pip compile", "uv export", "pip-compile"};
-    const auto* tool = first_where(tools, [&](const char* it) { return line.starts_with(it); });
-    if (tool == nullptr || !document.line(number).starts_with('#')) continue;
-    Compilation found;
-    for (const auto word : words(*tool)) found.command.emplace_back(word);
-    const auto given = words(after(line, *tool), " =");
-    const auto try_source = [&](std::string_view name) {
-      const auto path = join_path(parent(document.path()), file_name(name));
-      if (found.source.empty() && path != document.path() && files.is_file(path)) found.source = path;
-    };
-    for (std::size_t i = 0; i < given.size(); ++i) {
-      if (has(words(flags), given[i])) found.command.emplace_back(given[i]);
-      if (has(words(settings), given[i]) && i + 1 < given.size() && is_plain(given[i + 1]))
-        append(found.command, {std::string(given[i]), std::string(given[i + 1])});
-      if (!given[i].starts_with('-') &&
-          (i == 0 || !is_one_of(given[i - 1], "-c", "--constraint", "--override")))
-        try_source(given[i]);
+    for (const std::string_view tool : {"uv pip compile", "uv export", "pip-compile"}) {
+      if (line.starts_with(tool) && document.line(number).starts_with('#'))
+        return compilation_by(tool, words(after(line, tool), " ="), files, document.path());
     }
-    const bool is_export = found.command.size() > 1 && found.command[1] == "export";
-    try_source(is_export ? "pyproject.toml" : replace_all(file_name(document.path()), ".txt", ".in"));
-    append(found.command, is_export ? Strings{"--project", parent(document.path())}
-                                    : Strings{found.source.empty() ? document.path() : found.source});
-    append(found.command, {"-o", document.path()});
-    return found;
   }
   return {};
 }
@@ -231,11 +279,17 @@ Result<> read_source(Documents& documents, const Compilation& compilation, Insta
   }
   step.takes_all_extras = has(step.relock, "--all-extras");
   if (compilation.source.empty()) return {};
-  if (compilation.source.ends_with(".toml")) return read_dependencies(documents, compilation.source, step);
-  const auto source = documents.open(compilation.source);
-  if (!source) return fail(source.error());
   std::vector<Blank> ignored;
-  RequirementsReader(documents, step, ignored).read_file(**source);
+  RequirementsReader reader(documents, step, ignored);
+  if (compilation.source.ends_with(".toml")) {
+    if (auto read = read_dependencies(documents, compilation.source, step); !read) return read;
+  } else {
+    const auto source = documents.open(compilation.source);
+    if (!source) return fail(source.error());
+    reader.read_file(**source);
+  }
+  for (const auto& [option, path] : compilation.other_inputs)
+    reader.read_arguments({Argument{option}, Argument{path}}, std::identity{});
   return {};
 }
 

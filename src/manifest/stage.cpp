@@ -24,8 +24,9 @@ class CommandReader {
     if (words_.empty()) return leave_open();
     skip_launchers();
     const auto program = std::string(file_name(word(0)));
+    if (program == "pip-sync") return read_pip(Installer::pip, "sync", 1);
     if (program.starts_with("pip") && program != "pipx" && program != "pipenv")
-      return read_pip(Installer::pip, 1);
+      return read_pip_command(Installer::pip, 1);
     if (program == "uv") return read_uv();
     if (is_one_of(program, "conda", "mamba", "micromamba")) return read_conda();
     if (program == "poetry" && (says("install") || says("sync"))) return read_project_run(Installer::poetry);
@@ -43,6 +44,12 @@ class CommandReader {
   void skip(std::size_t count) {
     words_.erase(words_.begin(),
                  words_.begin() + static_cast<std::ptrdiff_t>(std::min(count, words_.size())));
+  }
+
+  // The place of the next word that is neither an option nor its value.
+  std::size_t next_operand(std::size_t place) const {
+    while (word(place).starts_with('-')) place += takes_value(word(place)) ? 2U : 1U;
+    return place;
   }
 
   Strings values_of(std::initializer_list<std::string_view> options) const {
@@ -88,8 +95,15 @@ class CommandReader {
     }
   }
 
+  // Behind a launcher that is not followed, such as xargs.
+  bool mentions_pip_install() const {
+    const auto is_pip = [](const Argument& it) { return is_one_of(file_name(it.text), "pip", "pip3"); };
+    return says("install") && any_where(words_, is_pip);
+  }
+
   // A script, or a build system, may do anything.
   bool may_install(const std::string& program) const {
+    if (mentions_pip_install() && !is_one_of(program, "echo", "printf")) return true;
     const auto script =
         is_one_of(program, "bash", "sh", "source", ".") || program.starts_with("python") ? word(1) : word(0);
     if (script.contains("activate") || script.contains("conda") || script.contains("forge")) return false;
@@ -124,22 +138,28 @@ class CommandReader {
     }
   }
 
-  void read_pip(Installer tool, std::size_t first) {
-    const auto verb =
-        std::ranges::find_if(words_.begin() + static_cast<std::ptrdiff_t>(std::min(first, words_.size())),
-                             words_.end(), [](const Argument& it) { return !it.text.starts_with('-'); });
-    if (verb != words_.end() && verb->text == "config" && says("set")) return leave_open();
-    if (verb == words_.end() || !is_one_of(verb->text, "install", "uninstall", "wheel", "sync") ||
-        !is_followable())
-      return;
-    Installation step{.tool = tool, .removes = verb->text == "uninstall", .is_aside = verb->text == "wheel"};
+  void read_pip_command(Installer tool, std::size_t first) {
+    const auto place = next_operand(first);
+    const auto verb = word(place);
+    if (is_one_of(verb, "install", "uninstall", "wheel", "sync")) return read_pip(tool, verb, place + 1);
+    if (says("install") || (verb == "config" && says("set"))) leave_open();
+  }
+
+  void read_pip(Installer tool, std::string_view verb, std::size_t first) {
+    if (!is_followable()) return;
+    Installation step{.tool = tool, .removes = verb == "uninstall", .is_aside = verb == "wheel"};
     // With this, uv looks at every index as pip does.
     if (says("unsafe-best-match") || says("--index-strategy=unsafe-best-match") ||
         value_of(command_.variables, "UV_INDEX_STRATEGY") == "unsafe-best-match")
       step.compares_indexes = true;
     add_indexes_of_variables(step);
-    std::vector<Argument> arguments(verb + 1, words_.end());
-    if (verb->text == "sync") arguments.insert(arguments.begin(), {"-r"});
+    std::vector<Argument> arguments;
+    for (auto place = first; place < words_.size(); ++place) {
+      const bool is_operand = !word(place).starts_with('-') && !takes_value(word(place - 1));
+      // Its operands are files.
+      if (verb == "sync" && is_operand) arguments.push_back({"-r"});
+      arguments.push_back(words_[place]);
+    }
     RequirementsReader(documents_, step, stage_.blanks).read_arguments(arguments, [&](const std::string& it) {
       return locate(it);
     });
@@ -149,7 +169,9 @@ class CommandReader {
   void read_uv() {
     for (const auto& python : values_of({"--python", "-p"})) note_python(python);
     if (word(1) == "python" && word(2) == "install") note_python(word(3));
-    if (word(1) == "pip") return read_pip(Installer::uv, 2);
+    if (const auto verb = next_operand(1); word(verb) == "pip")
+      return read_pip_command(Installer::uv, verb + 1);
+    if (says("pip")) return leave_open();
     if (says("sync")) return read_project_run(Installer::uv);
     if (says("add")) leave_open();
   }
@@ -161,25 +183,46 @@ class CommandReader {
     for (auto& step : manifest.steps) add(std::move(step));
   }
 
+  // Of extras or groups.
+  Strings names_after(std::initializer_list<std::string_view> options) const {
+    Strings names;
+    for (const auto& list : values_of(options)) {
+      for (const auto name : words(list, ", ")) names.push_back(normalise_package_name(name));
+    }
+    return names;
+  }
+
+  Outlook chosen_outlook() const {
+    Outlook outlook{.host = outlook_.host,
+                    .extras = names_after(
+                        {"--extra", "--extras", "-E", "--group", "--with", "--only", "-e", "--environment"}),
+                    .skipped_groups = names_after({"--without", "--no-group"})};
+    if (says("--no-dev")) outlook.skipped_groups.emplace_back("dev");
+    if (says("--all-groups")) outlook.groups = Outlook::Groups::all;
+    if (says("--no-default-groups") || !names_after({"--only"}).empty())
+      outlook.groups = Outlook::Groups::none;
+    return outlook;
+  }
+
+  bool leaves_out_main_list() const {
+    const auto only = names_after({"--only", "--only-group"});
+    return says("--only-dev") || (!only.empty() && !has(only, "main"));
+  }
+
   void read_project_run(Installer tool) {
-    if (!is_followable()) return;
+    if (!is_followable() || says("--only-root")) return;
+    if (leaves_out_main_list()) return leave_open();
     const auto folders = values_of({"--project", "--directory", "-C"});
     const auto folder = folders.empty() ? "." : folders.back();
     auto path = tool == Installer::pixi ? locate(join_path(folder, "pixi.toml")) : "";
     if (path.empty()) path = locate(join_path(folder, "pyproject.toml"));
-    Outlook outlook{outlook_.host};
-    for (const auto& names :
-         values_of({"--extra", "--extras", "-E", "--group", "--with", "-e", "--environment"})) {
-      for (const auto name : words(names, ", ")) outlook.extras.push_back(normalise_package_name(name));
-    }
     Manifest manifest;
-    if (!read_project(documents_, path, outlook, manifest, tool))
+    if (!read_project(documents_, path, chosen_outlook(), manifest, tool))
       return stage_.blanks.push_back({Blank::Kind::absent_file, "pyproject.toml", command_.where});
     auto& step = manifest.steps.back();
     step.takes_all_extras = says("--all-extras");
     step.is_frozen = step.lock && says("--frozen");
     step.alternatives.clear();
-    if (says("--no-dev") || says("--only") || says("--without")) std::erase(step.groups, "dev");
     adopt(std::move(manifest));
   }
 

@@ -128,7 +128,7 @@ std::vector<BuildCommand> commands_of(const Document& document, const DockerInst
   auto script = instruction.script;
   // It stands where the keyword was, and keeps NAME=VALUE from being taken for an assignment.
   if (instruction.keyword != "run") script[0] = ':';
-  shell::State state{.arguments = {"sh"}, .folder = folder};
+  shell::State state{.arguments = {"sh"}, .folder = folder, .dialect = shell::Dialect::other};
   for (const auto& [name, value] : variables) state.set_exported(name, value);
   const OnlyScript files(std::move(script));
   Collector collector(files, std::move(state), document, instruction);

@@ -196,12 +196,23 @@ void SettingReader::leave_conda() {
     forget_absent(variable.name);
   }
   state_.variables.erase("CONDA_PREFIX");
+  state_.variables.erase("CONDA_DEFAULT_ENV");
   auto entries = entries_of("PATH", state_.value("PATH"));
   std::erase(entries, prefix + "/bin");
   state_.set_exported("PATH", join(entries, ":"));
 }
 
+std::string SettingReader::conda_name(const std::string& prefix) const {
+  const auto root = conda_root("conda");
+  const bool is_base =
+      root.empty() ? files_.is_directory(join_path(prefix, "envs"))
+                   : files_.real_path(root).value_or(root) == files_.real_path(prefix).value_or(prefix);
+  if (is_base) return "base";
+  return file_name(parent(prefix)) == "envs" ? std::string(file_name(prefix)) : prefix;
+}
+
 void SettingReader::activate_conda(const std::string& prefix, bool stacks) {
+  const auto name = conda_name(prefix);
   const auto old = state_.value("CONDA_PREFIX");
   const auto level = level_of(state_);
   // The new folder takes the old one's place on PATH.
@@ -222,7 +233,7 @@ void SettingReader::activate_conda(const std::string& prefix, bool stacks) {
   if (!old.empty()) state_.set_exported(format("CONDA_PREFIX_{}", level), old);
   state_.set_exported("CONDA_PREFIX", prefix);
   state_.set_exported("CONDA_SHLVL", std::to_string(level + 1));
-  state_.set_exported("CONDA_DEFAULT_ENV", std::string(file_name(prefix)));
+  state_.set_exported("CONDA_DEFAULT_ENV", name);
   for (const auto& [variable, kind] : conda_variables(prefix)) {
     if (state_.variables.contains(variable.name))
       state_.set_exported(saved_name(level, variable.name), state_.value(variable.name));

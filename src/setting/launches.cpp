@@ -158,6 +158,19 @@ void SettingReader::follow_launcher(const Call& call) {
   is_mended_ = outer;
 }
 
+void SettingReader::become_shell(std::string_view command) {
+  using enum shell::Dialect;
+  const auto name = file_name(command);
+  state_.dialect = name == "bash" ? bash : name == "zsh" ? zsh : other;
+  for (const auto* own : {"BASH", "BASH_VERSION", "ZSH_VERSION"}) state_.variables.erase(own);
+  if (name == "zsh") state_.set("ZSH_VERSION", "5");
+  if (!is_one_of(name, "bash", "sh")) return;
+  // /bin/sh is bash on some systems only.
+  state_.set("BASH_VERSION", name == "bash" ? "5" : doubt(Reason::value));
+  const auto path = is_absolute(command) ? std::string(command) : find_program(command);
+  state_.set("BASH", name == "bash" && path ? *path : doubt(Reason::value));
+}
+
 void SettingReader::begin_new_shell(Strings arguments) {
   std::erase_if(state_.variables,
                 [](const auto& it) { return !it.second.is_exported && it.first != "OSTYPE"; });
@@ -171,8 +184,8 @@ void SettingReader::begin_new_shell(Strings arguments) {
 void SettingReader::prepare_shell(const Strings& command) {
   const auto name = file_name(command[0]);
   const auto letters = ShellOptions(command).letters;
-  // /bin/sh is bash on some systems only.
-  state_.set("BASH_VERSION", name == "bash" ? "5" : name == "sh" ? doubt(Reason::value) : "");
+  become_shell(command[0]);
+  state_.is_login = false;
   if (letters.contains('i')) {
     become_interactive();
     if (const auto own = join_path(state_.value("HOME"), ".bashrc"); name == "bash" && files_.is_file(own))
@@ -237,6 +250,7 @@ void SettingReader::follow_project_tool(const Call& call) {
   if (!is_known || first == call.words.size()) return note_unknown_start(call, Reason::elsewhere);
   if (file_name(call.words[0]) == "pixi") {
     activate_conda(prefix, true);
+    state_.set_exported("CONDA_DEFAULT_ENV", doubt(Reason::value));  // the project's name
   } else {
     state_.set_exported("VIRTUAL_ENV", prefix);
     state_.set_exported("PATH", prefix + "/bin:" + state_.value("PATH"));

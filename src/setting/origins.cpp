@@ -138,7 +138,8 @@ void SettingReader::read_start_up_files(std::string_view shell, bool is_interact
     if (const auto profile = join_path(state_.value("HOME"), ".bash_profile"); has(paths, profile))
       setting_.start_up_files.push_back(profile);
   }
-  if (shell != "bash") state_.variables.erase("BASH_VERSION");
+  if (shell != "bash") become_shell(shell);
+  state_.is_login = true;
   const auto outer = std::exchange(kind_, Origin::Kind::start_up);
   for (const auto& path : paths) {
     if (files_.is_file(path) && !has(files_read_, files_.in_real_folder(path)))

@@ -14,7 +14,6 @@ shell::State state_of(const Outset& outset, const Variables& variables) {
   shell::State state{.arguments = {"bash"}, .folder = outset.working_folder};
   for (const auto& [name, value] : variables) state.set_exported(name, shell::without_mark_bytes(value));
   state.variables.erase("PS1");
-  state.set("BASH_VERSION", "5");
   state.set("OSTYPE", "linux-gnu");
   return state;
 }
@@ -56,6 +55,7 @@ SettingReader::SettingReader(const Outset& outset, const Variables& variables, O
       kind_(kind),
       has_conda_function_(variables.contains("BASH_FUNC_conda%%")),
       exports_conda_function_(has_conda_function_) {
+  become_shell("bash");
   for (const auto& name : traced_variables()) {
     const auto found = variables.find(name);
     if (found == variables.end()) continue;
@@ -89,6 +89,8 @@ bool SettingReader::stand_in_for_file(const std::string& path) {
   state_.status = Status::success;
   if (sets_up_modules(path)) return true;
   const auto name = file_name(path);
+  // It is long too, and only defines completions.
+  if (name == "bash_completion") return true;
   const bool is_profile =
       file_name(parent(path)) == "profile.d" && is_one_of(before(name, "."), "conda", "mamba", "micromamba");
   const auto root = parent(path, is_profile ? 3 : 2);

@@ -85,6 +85,7 @@ class SettingReader final : public shell::Interpreter {
   std::string conda_settings(const std::string& root) const;
   std::string conda_hook(const Call& call) const;
   Status activate_named(const std::string& name, bool stacks);
+  std::string conda_name(const std::string& prefix) const;
   void activate_conda(const std::string& prefix, bool stacks);
   void leave_conda();
   void read_conda_scripts(const std::string& prefix, std::string_view folder);
@@ -101,6 +102,8 @@ class SettingReader final : public shell::Interpreter {
   void read_script(const std::string& path);
   void assign_word(const std::string& text, const shell::Word* word);
   void follow_project_tool(const Call& call);
+  // `command` is its name or its path.
+  void become_shell(std::string_view command);
   void begin_new_shell(Strings arguments);
   // `command` is the shell's name and its options.
   void prepare_shell(const Strings& command);

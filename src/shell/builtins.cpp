@@ -7,12 +7,6 @@
 namespace cuwhy::shell {
 namespace {
 
-bool has_option(const Call& call, char letter) {
-  return any_where(call.words, [&](const std::string& it) {
-    return it.starts_with('-') && !it.starts_with("--") && it.contains(letter);
-  });
-}
-
 // "/" stays.
 std::string_view without_last_slashes(std::string_view path) {
   return path.substr(0, std::max<std::size_t>(path.find_last_not_of('/') + 1, 1));
@@ -37,6 +31,7 @@ std::optional<Status> Interpreter::run_builtin(const Call& call) {
   if (is_one_of(name, "source", ".")) return source(call);
   if (name == "eval") return evaluate(join(rest.words, " "));
   if (name == "set") return set_options(call);
+  if (name == "shopt") return shell_option(call);
   if (name == "shift") return shift(call);
   if (name == "unset") return unset(call);
   if (is_one_of(name, "read", "getopts", "mapfile", "readarray")) return read_input(call);
@@ -44,13 +39,13 @@ std::optional<Status> Interpreter::run_builtin(const Call& call) {
   if (is_one_of(name, "test", "["))
     return test(
         std::span(rest.words).first(rest.words.size() - (name == "[" && !rest.words.empty() ? 1 : 0)));
-  if (is_one_of(name, ":", "true", "false", "trap", "alias", "unalias", "shopt", "umask", "ulimit", "wait",
+  if (is_one_of(name, ":", "true", "false", "trap", "alias", "unalias", "umask", "ulimit", "wait",
                 "complete") ||
       (name == "hash" && call.operands().empty()))
     return status_of(name != "false");
   if (is_one_of(name, "return", "exit")) return leave(name == "exit" ? Flow::exited : Flow::returned, call);
   if (is_one_of(name, "break", "continue"))
-    return leave(name == "break" ? Flow::out_of_loop : Flow::next_round, call);
+    return leave_loops(name == "break" ? Flow::out_of_loop : Flow::next_round, call);
   if (is_one_of(name, "builtin", "command", "exec") && !rest.words.empty() &&
       !rest.words[0].starts_with('-')) {
     const auto status = this->call(rest);
@@ -80,7 +75,7 @@ Status Interpreter::unset(const Call& call) {
     const auto& name = call.words[place];
     if (name.contains('[')) {
       state_.set(std::string(before(name, "[")), doubt(Doubt::Reason::value));
-    } else if (has_option(call, 'f')) {
+    } else if (call.has_option('f')) {
       state_.functions.erase(name);
     } else {
       state_.variables.erase(name);
@@ -105,8 +100,8 @@ std::optional<Status> Interpreter::run_printer(const Call& call) {
   const auto first = operands.empty() ? "" : call.words[operands[0]];
   if (name == "echo") return echo(call);
   if (name == "pwd")
-    return print(has_option(call, 'P') ? files_.real_path(state_.folder).value_or(state_.folder)
-                                       : state_.folder);
+    return print(call.has_option('P') ? files_.real_path(state_.folder).value_or(state_.folder)
+                                      : state_.folder);
   if (name == "uname" && call.words.size() == 1) return print("Linux");
   if (name == "printf" && call.words.size() == 3 && is_one_of(call.words[1], "%s", "%s\\n"))
     return print(call.words[2], call.words[1] == "%s" ? "" : "\n");
@@ -114,7 +109,7 @@ std::optional<Status> Interpreter::run_printer(const Call& call) {
   if (operands.size() != 1) return std::nullopt;
   if (is_one_of(name, "which", "command", "type", "hash")) return look_for_command(call, first);
   const bool resolves =
-      name == "realpath" ? !has_option(call, 's') : name == "readlink" && has_option(call, 'f');
+      name == "realpath" ? !call.has_option('s') : name == "readlink" && call.has_option('f');
   if (!resolves && !is_one_of(name, "dirname", "basename")) return std::nullopt;
   if (is_doubtful(first)) return print(first);
   if (name == "dirname") return print(parent(without_last_slashes(first)));
@@ -134,43 +129,55 @@ Status Interpreter::echo(const Call& call) {
   return print(has_escapes ? doubt(Doubt::Reason::output) : text, options.contains('n') ? "" : "\n");
 }
 
-std::optional<Status> Interpreter::look_for_command(const Call& call, const std::string& name) {
-  const auto asker = file_name(call.words[0]);
-  const bool is_function = asker != "which" && state_.functions.contains(name);
-  if (const auto found = is_function ? name : find_program(name)) {
-    if (asker == "type" && has_option(call, 't')) return print(is_function ? "function" : "file");
-    return asker == "hash" ? Status::success : print(*found);
-  }
-  if (is_doubtful(name + state_.value("PATH")) || intercept({{name}, {nullptr}})) return std::nullopt;
-  return Status::failure;
-}
-
 Status Interpreter::declare(const Call& call) {
   const bool is_export = call.words[0] == "export";
-  if (has_option(call, 'f') || has_option(call, 'F')) {
+  if (call.has_option('f') || call.has_option('F')) {
     for (auto& [name, function] : state_.functions)
       function.is_exported = function.is_exported || (is_export && has(call.words, name));
     return is_export ? Status::success : Status::unknown;
   }
-  // A name that stands for another.
-  if (!is_export && has_option(call, 'n')) return lose_track(Doubt::Reason::syntax);
-  const bool exports = is_export ? !has_option(call, 'n') : has_option(call, 'x');
+  if (call.has_option('p')) {
+    print(doubt(Doubt::Reason::output));
+    return Status::unknown;
+  }
+  // A name that stands for another, or that zsh ties to another.
+  if ((!is_export && call.has_option('n')) || call.has_option('T')) return lose_track(Doubt::Reason::syntax);
+  const bool converts = call.has_option('i') || call.has_option('l') || call.has_option('u');
+  const bool exports = is_export ? !call.has_option('n') : call.has_option('x');
   for (const auto place : call.operands()) {
     const auto& text = call.words[place];
-    const std::string name(trim(before(text, "="), "+"));
+    if (text.starts_with('+')) continue;
+    const auto name = state_.true_name(trim(before(text, "="), "+"));
     // As in `export $(xargs < .env)`.
     if (is_doubtful(name)) return lose_track(Doubt::Reason::output);
-    if (!is_export && call.words[0] != "readonly" && !has_option(call, 'g') && !locals_.empty())
-      save(locals_.back(), name);
+    if (!is_export && call.words[0] != "readonly" && !call.has_option('g') && !locals_.empty())
+      make_local(name, text.contains('=') && !before(text, "=").ends_with('+'));
+    if (converts) state_.variables[name].converted = doubt(Doubt::Reason::value);
     const auto* word = call.sources[place];
     if (word != nullptr && word->is_array) {
       assign(*word, exports);
     } else if (text.contains('=')) {
       assign_text(text, word != nullptr && !word->assignment().empty() ? word : nullptr);
     }
-    if (exports || is_export) state_.variables[name].is_exported = exports;
+    if (exports || is_export || call.has_option('x', '+')) state_.variables[name].is_exported = exports;
   }
   return Status::success;
+}
+
+void Interpreter::make_local(const std::string& name, bool has_value) {
+  auto& saved = locals_.back();
+  if (any_where(saved, [&](const auto& it) { return it.first == name; })) return;
+  save(saved, name);
+  const auto outer = state_.variables.find(name);
+  if (outer == state_.variables.end()) return;
+  outer->second.converted.clear();
+  if (has_value) return;
+  // dash keeps the outer value. bash hides it from the script, and still gives it to programs.
+  if (state_.dialect == Dialect::other || outer->second.is_exported) {
+    outer->second.values = {doubt(Doubt::Reason::value)};
+  } else {
+    state_.variables.erase(outer);
+  }
 }
 
 Status Interpreter::source(const Call& call) {
@@ -182,13 +189,12 @@ Status Interpreter::source(const Call& call) {
           folders, [&](std::string_view it) { return files_.is_file(join_path(it, call.words[1])); }))
     path = join_path(*folder, call.words[1]);
   const auto outer = state_.arguments;
-  if (call.words.size() > 2) {
-    state_.arguments = call.from(1).words;
-    state_.arguments[0] = outer[0];
-  }
+  if (call.words.size() > 2) state_.arguments = call.from(1).words;
+  state_.arguments[0] = state_.dialect == Dialect::zsh ? call.words[1] : outer[0];
   state_.status = Status::success;
   read_file(files_.in_real_folder(path));
   if (call.words.size() > 2) state_.arguments = outer;
+  state_.arguments[0] = outer[0];
   return state_.status;
 }
 
@@ -208,6 +214,15 @@ Status Interpreter::set_options(const Call& call) {
     if (is_named) ++i;
   }
   return Status::success;
+}
+
+// Options are not kept, so only the one that no script can change is known.
+Status Interpreter::shell_option(const Call& call) {
+  if (call.has_option('s') || call.has_option('u')) return Status::success;
+  if (!call.has_option('q')) print(doubt(Doubt::Reason::output));
+  const bool is_known =
+      state_.dialect == Dialect::bash && call.operands().size() == 1 && has(call.words, "login_shell");
+  return is_known ? status_of(state_.is_login) : Status::unknown;
 }
 
 Status Interpreter::change_folder(const Call& call) {
@@ -232,10 +247,23 @@ Status Interpreter::change_folder(const Call& call) {
 
 Status Interpreter::leave(Flow flow, const Call& call) {
   state_.flow = flow;
-  if (flow < Flow::returned) return Status::success;
   if (call.words.size() == 1) return state_.status;
   // `$?` gives every failure as 1, so any other is left open.
   return is_one_of(call.words[1], "0", "1") ? status_of(call.words[1] == "0") : Status::unknown;
+}
+
+Status Interpreter::leave_loops(Flow flow, const Call& call) {
+  if (loops_ == 0) return Status::success;
+  const auto leave_so_many = [&](std::int64_t count) {
+    state_.flow = flow;
+    state_.loops_to_leave = static_cast<int>(std::min<std::int64_t>(count, loops_)) - 1;
+  };
+  const auto count = call.words.size() == 1 ? 1 : whole_number(call.words[1]).value_or(0);
+  // One that is not known may be any.
+  for (int guess = 1; count == 0 && guess < loops_; ++guess)
+    choose(Status::unknown, [&] { leave_so_many(guess); }, [] {});
+  leave_so_many(count == 0 ? loops_ : count);
+  return Status::success;
 }
 
 }  // namespace cuwhy::shell

@@ -20,11 +20,8 @@ Status compare(const std::string& left, std::string_view operation, const std::s
              : Status::unknown;
 }
 
-// A value with a doubt in it is still not empty, if something else is there too.
 Status is_not_empty(std::string_view text) {
-  return !is_doubtful(text)   ? status_of(!text.empty())
-         : text.contains('/') ? Status::success
-                              : Status::unknown;
+  return is_surely_not_empty(text) ? Status::success : text.empty() ? Status::failure : Status::unknown;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "base/format.hpp"
 #include "base/lists.hpp"
 #include "base/path.hpp"
+#include "shell/braces.hpp"
 #include "shell/interpreter.hpp"
 #include "shell/pattern.hpp"
 
@@ -11,36 +12,8 @@ namespace {
 // Beyond these, a script is only trying to use up memory or time.
 constexpr std::size_t longest_value = 1U << 16U;
 constexpr std::size_t most_fields = 4096;
-constexpr std::size_t most_from_braces = 64;
 constexpr std::ptrdiff_t most_wild_names = 2;
 constexpr std::size_t longest_to_rewrite = 1024;
-
-// {a,b} and {0..3}.
-Strings with_braces_expanded(const std::string& text, std::size_t room) {
-  const auto close = text.find('}');
-  const auto open = text.rfind('{', close);
-  if (close == std::string::npos || open == std::string::npos) return {text};
-  const auto inside = std::string_view(text).substr(open + 1, close - open - 1);
-  const auto listed = split(inside, ",");
-  Strings items(listed.begin(), listed.end());
-  if (const auto first = leading_number(inside), last = leading_number(after(inside, ".."));
-      first && last && items.size() == 1) {
-    items.clear();
-    for (auto number = std::min(*first, *last); number < std::max(*first, *last) && items.size() < room;
-         ++number)
-      items.push_back(std::to_string(number));
-    items.push_back(std::to_string(std::max(*first, *last)));
-    if (*first > *last) std::ranges::reverse(items);
-  } else if (items.size() == 1) {
-    return {text};
-  }
-  Strings all;
-  for (const auto& item : items) {
-    const auto next = format("{}{}{}", text.substr(0, open), item, text.substr(close + 1));
-    if (all.size() < room) append(all, room < 4 ? Strings{next} : with_braces_expanded(next, room / 2));
-  }
-  return all;
-}
 
 // Sorted, and relative if the pattern is.
 Strings matching_paths(const FileSystem& files, const std::string& folder, std::string_view pattern) {
@@ -82,6 +55,14 @@ bool takes_all_elements(const Part& part) {
                                 : is_one_of(part.subscript[0].plain(), "@", "*");
 }
 
+// zsh counts from 1, takes a subscript with no braces, and has other rules for lengths.
+bool reads_otherwise_in_zsh(const Word& word, const Part& part) {
+  if (part.kind != Part::Kind::parameter || takes_all_elements(part)) return false;
+  const auto* next = &part == &word.parts.back() ? nullptr : std::next(&part);
+  return !part.subscript.empty() || part.operation == "length" ||
+         (next != nullptr && next->kind == Part::Kind::text && next->text.starts_with('['));
+}
+
 }  // namespace
 
 struct Interpreter::Fields {
@@ -118,24 +99,33 @@ struct Interpreter::Fields {
 Call Interpreter::expand(std::span<const Word> words) {
   Call call;
   for (const auto& word : words) {
-    Fields fields{.separators = state_.variables.contains("IFS") ? state_.value("IFS") : " \t\n"};
-    expand_parts(word, fields);
-    fields.end_field();
-    const auto has_brace = [](const Part& it) {
-      return it.kind == Part::Kind::text && !it.is_quoted && it.text.contains('{');
-    };
-    for (const auto& field : any_where(word.parts, has_brace) ? std::exchange(fields.done, {}) : Strings{})
-      append(fields.done, with_braces_expanded(field, most_from_braces));
     const auto* source = &word;
-    for (const auto& field : fields.done) {
-      for (auto& it : fields.may_name_files ? expand_file_names(field) : Strings{field}) {
+    const auto add = [&](Strings fields) {
+      for (auto& field : fields) {
         if (call.words.size() >= most_fields) break;
-        call.words.push_back(std::move(it));
+        call.words.push_back(std::move(field));
         call.sources.push_back(std::exchange(source, nullptr));
       }
-    }
+    };
+    const auto braces = is_spent() ? std::nullopt : expand_braces(word);
+    for (const auto& it : braces ? std::span(braces->words) : std::span(&word, 1)) add(fields_of(it));
+    if (!braces) continue;
+    work_ += (braces->words.size() + 1) * (word.span.end - word.span.begin);
+    if (!braces->is_whole) add({doubt(Doubt::Reason::value)});
   }
   return call;
+}
+
+Strings Interpreter::fields_of(const Word& word) {
+  Fields fields{.separators = state_.variables.contains("IFS") ? state_.value("IFS") : " \t\n"};
+  expand_parts(word, fields);
+  fields.end_field();
+  if (!fields.may_name_files) return std::move(fields.done);
+  Strings names;
+  for (const auto& field : fields.done) {
+    if (names.size() < most_fields) append(names, expand_file_names(field));
+  }
+  return names;
 }
 
 Strings Interpreter::expand_file_names(const std::string& field) {
@@ -191,6 +181,10 @@ void Interpreter::expand_parts(const Word& word, Fields& fields) {
   for (const auto& part : word.parts) {
     if (fields.current.size() > longest_value || fields.done.size() > most_fields)
       return fields.add(doubt(Doubt::Reason::length), true);
+    if (state_.dialect == Dialect::zsh && reads_otherwise_in_zsh(word, part)) {
+      fields.add(doubt(Doubt::Reason::value), true);
+      continue;
+    }
     switch (part.kind) {
       case Part::Kind::text: expand_text(word, part, fields); break;
       case Part::Kind::parameter: expand_parameter(part, fields); break;
@@ -232,6 +226,11 @@ std::optional<Strings> Interpreter::look_up(const Part& part) {
   if (name == "PWD") return Strings{state_.folder};
   if (name == "BASH_SOURCE") return Strings{place().file};
   if (changes_by_itself(name)) return unknown();
+  if (state_.is_path_array(name)) {
+    const auto path = state_.value("PATH");
+    const auto folders = words(path, ":");
+    return Strings(folders.begin(), folders.end());
+  }
   const auto found = state_.variables.find(name);
   if (found != state_.variables.end() && !found->second.values.empty())
     return elements_of(part, found->second.values);
@@ -241,6 +240,7 @@ std::optional<Strings> Interpreter::look_up(const Part& part) {
 
 // Those that the subscript chooses, or their keys.
 std::optional<Strings> Interpreter::elements_of(const Part& part, Strings values) {
+  if (state_.dialect == Dialect::zsh) return values;
   const bool knows_places = !any_where(values, is_doubtful);
   if (takes_all_elements(part)) {
     if (part.operation != "indirect") return values;
@@ -269,16 +269,28 @@ void Interpreter::rewrite(const Part& part, Strings& values) {
   }
 }
 
+// ${name:+text}, of a value that may be empty. Colons at its ends stay, so that in a search path the folders
+// beside it are still known.
+std::string Interpreter::unknown_alternative(const Part& part, const std::string& value) {
+  const auto text = expand_whole(part.operands[0]);
+  if (text.empty() || trim(text, ":") == value) return text;
+  return format("{}{}{}", text.starts_with(':') ? ":" : "", value, text.ends_with(':') ? ":" : "");
+}
+
 void Interpreter::expand_parameter(const Part& part, Fields& fields) {
   auto values = look_up(part);
   const auto whole = values ? join(*values, " ") : "";
   const std::string_view operation = part.operation;
-  const bool is_list = part.text == "@" || (!part.subscript.empty() && part.subscript[0].plain() == "@");
+  const bool is_bare_in_zsh = state_.dialect == Dialect::zsh && !part.is_quoted;
+  const bool is_list =
+      is_bare_in_zsh || part.text == "@" || (!part.subscript.empty() && part.subscript[0].plain() == "@");
   const bool is_there = values && (!operation.starts_with(':') || !whole.empty());
   if (operation == "length") {
     values = {is_doubtful(whole)
                   ? whole
                   : std::to_string(takes_all_elements(part) && values ? values->size() : whole.size())};
+  } else if (operation.ends_with('+') && is_doubtful(whole) && !is_surely_not_empty(whole)) {
+    values = {unknown_alternative(part, whole)};
   } else if (operation.ends_with('+') ? is_there : operation.ends_with('-') && !is_there) {
     if (part.is_quoted) fields.add("", true);
     return expand_parts(part.operands[0], fields);
@@ -299,7 +311,10 @@ void Interpreter::expand_parameter(const Part& part, Fields& fields) {
   const auto list = values.value_or(Strings{});
   for (const auto& value : list) {
     if (&value != list.data()) fields.end_field();
-    fields.add_value(value, part.is_quoted);
+    // Whether zsh splits a value depends on its options.
+    const bool may_split = is_bare_in_zsh && fields.mode == Fields::Mode::split &&
+                           value.find_first_of(fields.separators) != std::string::npos;
+    fields.add_value(may_split ? doubt(Doubt::Reason::value) : value, part.is_quoted);
   }
 }
 

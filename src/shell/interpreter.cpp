@@ -26,6 +26,19 @@ bool has_key(const Word& element) {
   return !element.parts.empty() && !element.parts[0].is_quoted && element.parts[0].text.starts_with('[');
 }
 
+// Whether it goes on after the round, the loop or the function that `end` stands for.
+bool arrives(State& state, Flow end) {
+  if (state.loops_to_leave > 0) {
+    if (end == Flow::out_of_loop) --state.loops_to_leave;
+    return false;
+  }
+  // A file that is sourced may break out of a loop around it.
+  const bool is_for_loop = is_one_of(state.flow, Flow::next_round, Flow::out_of_loop);
+  if (state.flow > end || (is_for_loop && end == Flow::returned)) return false;
+  state.flow = Flow::onward;
+  return true;
+}
+
 }  // namespace
 
 bool is_declaration(std::string_view name) {
@@ -51,6 +64,12 @@ std::vector<std::size_t> Call::operands() const {
     if (!words[i].starts_with('-')) places.push_back(i);
   }
   return places;
+}
+
+bool Call::has_option(char letter, char sign) const {
+  return any_where(words, [&](const std::string& it) {
+    return it.starts_with(sign) && !it.starts_with("--") && it.contains(letter);
+  });
 }
 
 Place Interpreter::place_of(std::size_t offset) const {
@@ -162,7 +181,7 @@ void Interpreter::run(const Node& node) {
       case branch: choose(first(), child(1), child(2)); break;
       case loop:
         // One round shows what the body changes, and no number of rounds is known.
-        up_to(Flow::out_of_loop, [&] {
+        in_loop([&] {
           choose(first() == Status::failure ? Status::failure : Status::unknown, child(1),
                  keep(Status::success));
         });
@@ -208,7 +227,7 @@ void Interpreter::choose(Status condition, const std::function<void()>& yes,
   --guesses_;
   if (output_ != output) output_ = *output + mark;
   if (state_.flow > other.flow) std::swap(state_, other);
-  if (state_.flow == other.flow) {
+  if (state_.flow == other.flow && state_.loops_to_leave == other.loops_to_leave) {
     state_.merge(other, mark);
   } else if (other.flow != Flow::exited) {
     parked_.push_back({std::move(other), mark});
@@ -218,13 +237,12 @@ void Interpreter::choose(Status condition, const std::function<void()>& yes,
 void Interpreter::up_to(Flow end, const std::function<void()>& work) {
   auto outer = std::exchange(parked_, {});
   work();
-  if (state_.flow <= end) state_.flow = Flow::onward;
+  arrives(state_, end);
   for (auto& [state, mark] : std::exchange(parked_, std::move(outer))) {
-    if (state.flow > end) {
+    if (!arrives(state, end)) {
       parked_.push_back({std::move(state), mark});
       continue;
     }
-    state.flow = Flow::onward;
     if (state_.flow == Flow::onward) {
       state_.merge(state, mark);
     } else if (auto gone = std::exchange(state_, std::move(state)); gone.flow != Flow::exited) {
@@ -237,18 +255,26 @@ Status Interpreter::in_subshell(const std::function<void()>& work) {
   auto outer = state_;
   auto outer_parked = std::exchange(parked_, {});
   auto outer_locals = std::exchange(locals_, {});
+  const auto outer_loops = std::exchange(loops_, 0);
   work_ += state_.variables.size() * work_of_variable;
   for_a_while(work);
   const auto status = parked_.empty() ? state_.status : Status::unknown;
   state_ = std::move(outer);
   parked_ = std::move(outer_parked);
   locals_ = std::move(outer_locals);
+  loops_ = outer_loops;
   return status;
+}
+
+void Interpreter::in_loop(const std::function<void()>& work) {
+  ++loops_;
+  up_to(Flow::out_of_loop, work);
+  --loops_;
 }
 
 void Interpreter::run_each(const Node& node) {
   const std::string name(node.words[0].plain());
-  up_to(Flow::out_of_loop, [&] {
+  in_loop([&] {
     for (const auto& value : expand(std::span(node.words).subspan(1)).words) {
       if (state_.flow != Flow::onward) break;
       state_.set(name, value);
@@ -294,24 +320,29 @@ void Interpreter::restore(const Saved& saved) {
 }
 
 void Interpreter::assign(const Word& word, bool is_exported) {
+  if (word.is_array) return assign_array(word);
+  assign_text(expand_whole(word), &word);
+  if (is_exported) state_.variables[state_.true_name(trim(word.assignment(), "+="))].is_exported = true;
+}
+
+void Interpreter::assign_array(const Word& word) {
   const auto start = word.assignment();
   const std::string name(trim(start, "+="));
-  if (word.is_array) {
-    auto values = start.ends_with("+=") ? state_.variables[name].values : Strings{};
-    append(values,
-           any_where(word.elements, has_key) ? Strings{doubt(Reason::value)} : expand(word.elements).words);
-    state_.variables[name].values = std::move(values);
-    return;
-  }
-  assign_text(expand_whole(word), &word);
-  if (is_exported) state_.variables[name].is_exported = true;
+  auto values =
+      any_where(word.elements, has_key) ? Strings{doubt(Reason::value)} : expand(word.elements).words;
+  if (state_.is_path_array(name)) return assign_text(std::string(start) + join(values, ":"), nullptr);
+  auto& variable = state_.variables[name];
+  if (!start.ends_with("+=")) variable.values.clear();
+  append(variable.values, variable.converted.empty() ? std::move(values) : Strings{variable.converted});
 }
 
 void Interpreter::assign_text(std::string_view assignment, const Word* word) {
   const auto start = before(assignment, "=");
-  const std::string name(trim(start, "+"));
-  state_.set(name, (start.ends_with('+') ? state_.value(name) : "").append(after(assignment, "=")));
-  note_change(name, word);
+  const auto name = state_.true_name(trim(start, "+"));
+  const bool is_path_array = state_.is_path_array(trim(start, "+"));
+  auto value = start.ends_with('+') ? state_.value(name) + (is_path_array ? ":" : "") : "";
+  state_.set(name, value.append(after(assignment, "=")));
+  note_change(name, is_path_array ? nullptr : word);
 }
 
 void Interpreter::run_simple(const Node& node) {
@@ -335,7 +366,7 @@ void Interpreter::run_simple(const Node& node) {
     for_a_while([&] {
       Saved saved;
       for (const auto& word : assignments) {
-        save(saved, std::string(trim(word.assignment(), "+=")));
+        save(saved, state_.true_name(trim(word.assignment(), "+=")));
         assign(word, true);
       }
       run_command(call, node.redirects_output);
@@ -364,14 +395,16 @@ Status Interpreter::call(const Call& call) {
 
 void Interpreter::in_function(const std::function<void()>& work) {
   locals_.emplace_back();
+  const auto outer_loops = std::exchange(loops_, 0);
   up_to(Flow::returned, work);
+  loops_ = outer_loops;
   restore(locals_.back());
   locals_.pop_back();
 }
 
 Status Interpreter::call_function(Function function, const Call& call) {
   auto arguments = call.words;
-  arguments[0] = state_.arguments[0];
+  if (state_.dialect != Dialect::zsh) arguments[0] = state_.arguments[0];
   std::swap(state_.arguments, arguments);
   in_function([&] { run_script(std::move(function.script), *function.body); });
   state_.arguments = std::move(arguments);

@@ -54,6 +54,7 @@ struct Call {
   Call from(std::size_t first) const;
   // Those that are no options, by their places.
   std::vector<std::size_t> operands() const;
+  bool has_option(char letter, char sign = '-') const;
 };
 
 class Interpreter {
@@ -124,6 +125,7 @@ class Interpreter {
   void run_simple(const Node& node);
   void run_command(const Call& call, bool redirects_output);
   Status compute(std::string_view expression);
+  void in_loop(const std::function<void()>& work);
   void run_each(const Node& node);
   void run_choice(const Node& node, const std::string& subject, std::size_t first);
   void choose(Status condition, const std::function<void()>& yes, const std::function<void()>& no);
@@ -131,6 +133,7 @@ class Interpreter {
   void up_to(Flow end, const std::function<void()>& work);
   Status call_function(Function function, const Call& call);
   void assign(const Word& word, bool is_exported);
+  void assign_array(const Word& word);
   // NAME=VALUE or NAME+=VALUE, which has been expanded.
   void assign_text(std::string_view assignment, const Word* word);
   void restore(const Saved& saved);
@@ -138,11 +141,13 @@ class Interpreter {
 
   // expansion.cpp
   Call expand(std::span<const Word> words);
+  Strings fields_of(const Word& word);
   std::string expand_pattern(const Word& word);
   Strings expand_file_names(const std::string& field);
   void expand_text(const Word& word, const Part& part, Fields& fields);
   void expand_parts(const Word& word, Fields& fields);
   void rewrite(const Part& part, Strings& values);
+  std::string unknown_alternative(const Part& part, const std::string& value);
   void expand_parameter(const Part& part, Fields& fields);
   std::optional<Strings> look_up(const Part& part);
   std::optional<Strings> elements_of(const Part& part, Strings values);
@@ -151,17 +156,22 @@ class Interpreter {
   // builtins.cpp
   std::optional<Status> run_builtin(const Call& call);
   std::optional<Status> run_printer(const Call& call);
-  std::optional<Status> look_for_command(const Call& call, const std::string& name);
   Status echo(const Call& call);
   Status evaluate(const std::string& text);
   Status shift(const Call& call);
   Status unset(const Call& call);
   Status read_input(const Call& call);
   Status declare(const Call& call);
+  void make_local(const std::string& name, bool has_value);
   Status source(const Call& call);
   Status set_options(const Call& call);
+  Status shell_option(const Call& call);
   Status change_folder(const Call& call);
   Status leave(Flow flow, const Call& call);
+  Status leave_loops(Flow flow, const Call& call);
+
+  // commands.cpp
+  std::optional<Status> look_for_command(const Call& call, const std::string& name);
 
   // conditions.cpp
   Status test(std::span<const std::string> words);
@@ -172,6 +182,7 @@ class Interpreter {
   std::vector<Saved> locals_;
   Strings files_being_read_;
   int depth_ = 0;
+  int loops_ = 0;  // around the present command, within its function or subshell
   std::size_t work_ = 0;
 };
 

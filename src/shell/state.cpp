@@ -32,6 +32,10 @@ bool is_doubtful(std::string_view text) {
   return text.contains(mark_start);
 }
 
+bool is_surely_not_empty(std::string_view text) {
+  return is_doubtful(text) ? text.contains('/') : !text.empty();
+}
+
 std::vector<std::size_t> doubts_in(std::string_view text) {
   std::vector<std::size_t> doubts;
   for (auto at = text.find(mark_start); at != std::string_view::npos; at = text.find(mark_start, at + 1))
@@ -62,8 +66,9 @@ std::string State::value(std::string_view name) const {
 }
 
 void State::set(const std::string& name, std::string value) {
-  auto& variable = variables[name];
-  variable = {{std::move(value)}, variable.is_exported || exports_all};
+  auto& variable = variables[true_name(name)];
+  variable.values = {variable.converted.empty() ? std::move(value) : variable.converted};
+  variable.is_exported = variable.is_exported || exports_all;
 }
 
 Variables State::exported() const {
@@ -81,7 +86,8 @@ void State::merge(const State& other, const std::string& mark) {
     const auto theirs = found != other.variables.end() ? found->second : Variable{};
     if (variable == theirs) continue;
     variable = {{is_search_path(name) ? common_entries(value(name), other.value(name), mark) : mark},
-                variable.is_exported || theirs.is_exported};
+                variable.is_exported || theirs.is_exported,
+                std::max(variable.converted, theirs.converted)};
   }
   functions.insert(other.functions.begin(), other.functions.end());
   if (arguments != other.arguments) arguments = {arguments[0], mark};

@@ -12,6 +12,8 @@ namespace cuwhy::shell {
 
 std::string mark_of(std::size_t doubt);
 bool is_doubtful(std::string_view text);
+// With a doubt in it, only if it also has some of a path.
+bool is_surely_not_empty(std::string_view text);
 std::vector<std::size_t> doubts_in(std::string_view text);
 std::string_view after_doubts(std::string_view text);
 // So that no file can forge one.
@@ -28,6 +30,7 @@ struct Script;
 struct Variable {
   Strings values;  // one, unless it is an array
   bool is_exported = false;
+  std::string converted;  // after `declare -i`, `-l` or `-u`: the mark that stands for whatever is assigned
 
   bool operator==(const Variable&) const = default;
 };
@@ -40,6 +43,8 @@ struct Function {
 
 enum class Status { success, failure, unknown };
 enum class Flow { onward, next_round, out_of_loop, returned, exited };
+// `other` is one such as /bin/sh, which is bash on some systems only.
+enum class Dialect { bash, zsh, other };
 
 struct State {
   std::map<std::string, Variable, std::less<>> variables;
@@ -48,8 +53,17 @@ struct State {
   std::string folder;
   Status status = Status::success;
   Flow flow = Flow::onward;
+  int loops_to_leave = 0;  // before the one that `break` or `continue` means
+  Dialect dialect = Dialect::bash;
+  bool is_login = false;
   bool exports_all = false;
   bool refuses_unset = false;  // set -u
+
+  // In zsh, `path` is PATH as an array.
+  bool is_path_array(std::string_view name) const { return dialect == Dialect::zsh && name == "path"; }
+  std::string true_name(std::string_view name) const {
+    return std::string(is_path_array(name) ? "PATH" : name);
+  }
 
   // Empty if it is not set.
   std::string value(std::string_view name) const;

@@ -33,7 +33,7 @@ Setup machine_for(const Destination& destination, const Manifest& manifest, cons
   auto setup = destination.machine;
   if (manifest.base) {
     setup.host = {.system = Host::System::linux_gnu,
-                  .machine = setup.host.machine,
+                  .machine = manifest.base->machine.empty() ? setup.host.machine : manifest.base->machine,
                   .glibc = known(manifest.base->glibc, Basis::catalog)};
     // Any other may be a secret.
     for (const auto& [name, value] : manifest.variables) {

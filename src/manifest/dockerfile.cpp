@@ -20,6 +20,13 @@ bool may_hold_packages(std::string_view path) {
          folder.contains("-packages") || folder.contains("lib/python") || folder.contains(".pixi");
 }
 
+// Of [linux/]ARCHITECTURE[/VARIANT]. Empty if it is none that has CUDA.
+std::string machine_of(std::string_view platform) {
+  const auto architecture = before(platform.starts_with("linux/") ? after(platform, "/") : platform, "/");
+  if (is_one_of(architecture, "amd64", "x86_64", "x86-64")) return "x86_64";
+  return is_one_of(architecture, "arm64", "aarch64") ? "aarch64" : "";
+}
+
 class DockerBuild {
  public:
   DockerBuild(Documents& documents, const Document& document, const Outlook& outlook)
@@ -67,7 +74,7 @@ class DockerBuild {
       return;
     }
     const std::vector<Argument> operands(commands[0].words.begin() + 1, commands[0].words.end());
-    if (keyword == "from") return start_stage(operands);
+    if (keyword == "from") return start_stage(instruction, operands);
     if (keyword == "arg") return declare(operands);
     auto& stage = stages_.back();
     if (keyword == "workdir")
@@ -94,11 +101,23 @@ class DockerBuild {
     return name.empty() ? nullptr : find_by(stages_, &Stage::name, lower(name));
   }
 
-  void start_stage(const std::vector<Argument>& operands) {
+  // Empty if it is not given.
+  std::string platform_of(DockerInstruction from) const {
+    from.script = ": " + from.flag("--platform");
+    const auto commands = commands_of(document_, from, globals_, "/");
+    return commands.empty() || commands[0].words.size() < 2 ? "" : lower(commands[0].words[1].text);
+  }
+
+  void start_stage(const DockerInstruction& instruction, const std::vector<Argument>& operands) {
     const auto* earlier = stage_named(operands[0].text);
     Stage stage = earlier != nullptr ? *earlier : Stage{};
     if (earlier == nullptr) {
       stage.base = base_named(shell::without_mark_bytes(operands[0].text), operands[0].spot);
+      if (const auto platform = platform_of(instruction); !platform.empty()) {
+        stage.base.machine = machine_of(platform);
+        if (stage.base.machine.empty())
+          stage.blanks.push_back({Blank::Kind::line, "", operands[0].spot.where});
+      }
       stage.variables = variables_of(stage.base);
       if (auto step = preinstalled(stage.base)) stage.steps.push_back(*std::move(step));
     }
@@ -202,8 +221,10 @@ class DockerBuild {
             {tidy_path(join_path(stage.folder, value_of(mount, "target") + value_of(mount, "dst"))),
              outside});
     }
+    auto outlook = outlook_;
+    if (!stage.base.machine.empty()) outlook.host.machine = stage.base.machine;
     for (auto& command : commands_of(document_, instruction, variables(), stage.folder))
-      follow_command(documents_, outlook_, std::move(command), stage);
+      follow_command(documents_, outlook, std::move(command), stage);
     stage.copies.resize(copied);
   }
 

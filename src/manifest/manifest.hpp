@@ -103,6 +103,7 @@ struct Base {
   std::string cudnn_word;
   Flavour flavour = Flavour::base;
   std::string system;
+  std::string machine;  // as uname says it, if --platform fixes it
   std::optional<Version> python, glibc;
   bool is_python_firm = false;
   bool is_added_to = false;  // CUDA may have come in by other means too

@@ -206,3 +206,25 @@ def test_a_command_that_loses_its_last_line_does_not_run_into_the_next(project, 
     project.write({"Dockerfile": start + " \\\n  # kernels\n  triton==3.1.0\n" + after})
     project.make(project.check("Dockerfile", *OLD)["plans"][0])
     assert project.read("Dockerfile") == start + "\n  # kernels\n" + after
+
+
+@pytest.mark.parametrize(
+    ("start", "given", "judged"),
+    [
+        ("FROM --platform=linux/amd64 python:3.12", "linux/arm64", "linux"),
+        ("ARG A=arm64\nFROM --platform=linux/${A}/v8 python:3.12 AS one\nFROM one", "linux", "linux/arm64"),
+        ("FROM --platform=$TARGETPLATFORM python:3.12", "linux/arm64", "linux/arm64"),
+        ("FROM --platform=linux/arm64 python:3.12 AS tools\nFROM python:3.12", "linux", "linux"),
+    ],
+)
+def test_an_image_is_judged_for_the_platform_of_its_base(project, start, given, judged):
+    install = "\nRUN pip install torch==2.8.0\n"
+    project.write({"Dockerfile": start + install, "plain.dockerfile": "FROM python:3.12" + install})
+    report = project.check("Dockerfile", *NEW, "--platform", given)
+    plain = project.check("plain.dockerfile", *NEW, "--platform", judged)
+    assert report.cause == plain.cause == (None if judged == "linux" else "cpu-only-build")
+
+
+def test_a_platform_that_is_not_known_is_not_followed(project):
+    project.write({"Dockerfile": "FROM --platform=linux/ppc64le python:3.12\nRUN pip install torch==2.8.0\n"})
+    assert "Dockerfile:1" in project.check("Dockerfile", *NEW).unchecked

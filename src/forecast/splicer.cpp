@@ -53,6 +53,7 @@ void Splicer::remove(const Spot& spot) {
   auto& changed = line_at(spot.where);
   changed.is_removed = is_alone(spot);
   if (spot.syntax == word) add_once(shortened_commands_, spot.where);
+  if (spot.syntax == yaml_item && changed.is_removed) removed_items_.push_back(spot.where);
   // It takes the separator after it.
   const auto rest = text_at(spot.where).substr(spot.column + spot.text.size());
   changed.splices[spot.column].first +=
@@ -119,7 +120,25 @@ void Splicer::end_command_before(Location where) {
   }
 }
 
+// In YAML a key with nothing under it is null, and micromamba refuses that for a list.
+void Splicer::remove_empty_pip_list(Location item) {
+  const auto code_at = [&](const Location& where) { return trim(before(text_at(where), "#")); };
+  const auto indent_at = [&](const Location& where) { return text_at(where).find_first_not_of(' '); };
+  auto key = item;
+  while (key.line > 1 && (code_at(key).empty() || indent_at(key) >= indent_at(item))) --key.line;
+  if (trim(code_at(key), "-:'\" ") != "pip") return;
+  const auto last = (*documents_.open(key.name))->line_count();
+  for (item.line = key.line + 1; item.line <= last; ++item.line) {
+    if (code_at(item).empty()) continue;
+    if (indent_at(item) <= indent_at(key)) break;
+    const auto changed = lines_.find({item.name, item.line});
+    if (changed == lines_.end() || !changed->second.is_removed || !changed->second.before.empty()) return;
+  }
+  line_at(key).is_removed = true;
+}
+
 std::vector<action::EditLine> Splicer::edits() {
+  for (const auto& where : std::exchange(removed_items_, {})) remove_empty_pip_list(where);
   for (const auto& where : std::exchange(shortened_commands_, {})) {
     if (trim(changed_text(where)).empty() && !line_at(where).is_removed) end_command_before(where);
   }

@@ -44,11 +44,12 @@ class Splicer {
   bool is_alone(const Spot& spot);
   std::string changed_text(const Location& where);
   void end_command_before(Location where);
+  void remove_empty_pip_list(Location item);
 
   Documents& documents_;
   std::map<std::pair<std::string, std::uint64_t>, Line> lines_;
   std::map<std::pair<std::string, std::string>, Strings> new_tables_;
-  std::vector<Location> shortened_commands_;
+  std::vector<Location> shortened_commands_, removed_items_;
   bool is_whole_ = true;
 };
 

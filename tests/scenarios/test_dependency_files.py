@@ -364,3 +364,11 @@ def test_pixis_lock_counts_only_while_its_records_meet_the_project(project):
     project.make(report["plans"][0])
     assert project.check("pixi.toml", *OLD).errors == []
     assert project.check("pixi.lock", *OLD).cause == "cpu-only-build"
+
+
+@pytest.mark.parametrize(("other", "left"), [("", ""), ("    - tqdm\n", "  - pip:\n    - tqdm\n")])
+def test_a_list_for_pip_goes_with_its_last_item(project, other, left):
+    start = "dependencies:\n  - python=3.11\n  - pip:\n    - torch==2.8.0\n"
+    project.write({"environment.yml": f"{start}  - pip:\n    - triton==3.1.0\n{other}  - pip\n"})
+    project.make(project.check("environment.yml", *OLD)["plans"][0])
+    assert project.read("environment.yml") == f"{start}{left}  - pip\n"

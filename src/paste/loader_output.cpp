@@ -60,8 +60,6 @@ Readings loader_readings() {
       {context, R"(LD_LIBRARY_PATH(?:=|: )("?[:/$]\S*|""|$))",
        [](Notes& notes, const Groups& it) { note_variable(notes, "LD_LIBRARY_PATH", it[1]); }},
       {context, R"(^(?:\d+\) |module (?:load|add) |ml )(.*(?i:cudnn|cuda(?:toolkit)?)/\d.*))", note_modules},
-      {context, R"((/[^\s:'"]*/stubs)/libcuda\.so)",
-       [](Notes& notes, const Groups& it) { note_variable(notes, "LD_LIBRARY_PATH", it[1]); }},
       {context, R"(^:?(/\S*lib\S*:/\S+)$)",
        [](Notes& notes, const Groups& it) { note_variable(notes, "LD_LIBRARY_PATH", it[1]); }},
       {context,

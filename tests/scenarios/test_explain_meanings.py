@@ -69,6 +69,12 @@ def test_a_stub_that_is_only_there():
     assert explain("$ find /opt -name 'libcuda.so*'", STUB).errors == []
 
 
+def test_a_stub_that_is_only_there_is_not_taken_to_be_on_the_path():
+    message = "CUDA driver version is insufficient for CUDA runtime version"
+    assert explain(message, "$ find /opt -name 'libcuda.so*'", STUB).cause == explain(message).cause
+    assert explain(message, "LD_LIBRARY_PATH=/opt/cuda/lib64/stubs").cause == "driver-stub"
+
+
 def test_the_kernels_word_beats_the_usual_trouble_of_nixos():
     silent = "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver."
     dropped = "NVRM: supported through the NVIDIA 470.xx Legacy drivers."

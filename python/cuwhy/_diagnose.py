@@ -38,8 +38,12 @@ def check(
     options = _options(imports=imports, driver=driver, gpu=gpu, env=env, compile=compile, all=all)
     options += _options(python=python, platform=platform, inside=inside)
     is_this_process = target is None and root is None and not env
-    if is_this_process and (holds_replaced_files() or (has_loaded_cuda() and is_as_started())):
-        options.append(f"--pid={os.getpid()}")
+    sees_all = is_as_started()
+    if is_this_process and (holds_replaced_files() or (has_loaded_cuda() and sees_all)):
+        observed = _judge("check", [*options, f"--pid={os.getpid()}"], None, None)
+        # A restart undoes what was changed since start-up, but only a GPU package's file calls for one.
+        if sees_all or any(it["kind"] == "files-replaced" for it in observed.findings):
+            return observed
     return _judge("check", options, target, root)
 
 

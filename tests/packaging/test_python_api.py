@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from installing import call, need, oldest_python, uv_install
+from rig.elf import Elf
 from rig.environment import Site
 from rig.machine import HOME
 from support.images import entry, saved, tar_of
@@ -209,6 +210,24 @@ def test_cudas_variables_count_as_they_are_now(machine, jax_env, also):
     assert errors(machine, after=f"os.environ['CUDA_VISIBLE_DEVICES'] = ''\n{also}") == ["gpu-hidden"]
     shown_again = f"del os.environ['CUDA_VISIBLE_DEVICES']\n{also}"
     assert errors(machine, after=shown_again, CUDA_VISIBLE_DEVICES="") == []
+
+
+def hold_and_remove(machine, folder):
+    path = machine.write(f"{folder}/libold.so", Elf())
+    return f"import ctypes; ctypes.CDLL({path!r}); os.remove({path!r})"
+
+
+def test_a_replaced_file_of_no_gpu_package_does_not_hide_a_changed_variable(machine, jax_env):
+    hidden = f"{hold_and_remove(machine, HOME)}; os.environ['CUDA_VISIBLE_DEVICES'] = ''"
+    assert errors(machine, after=hidden) == ["gpu-hidden"]
+    shown_again = f"{hold_and_remove(machine, HOME)}; del os.environ['CUDA_VISIBLE_DEVICES']"
+    assert errors(machine, after=shown_again, CUDA_VISIBLE_DEVICES="") == []
+
+
+def test_a_replaced_file_of_a_framework_calls_for_a_restart(machine, jax_env):
+    held = hold_and_remove(machine, f"{jax_env.site}/jaxlib")
+    kinds = "[it['kind'] for it in cuwhy.check().errors]"
+    assert evaluate(machine, kinds, f"{held}; os.environ['CUDA_VISIBLE_DEVICES'] = '0'") == ["files-replaced"]
 
 
 def test_packages_that_code_has_put_on_the_path_count(machine, env):

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Refresh data/published/ from a package index and conda-forge, and bring data/releases/ up to date.
 
-    python3 scripts/refresh_catalog.py [--index-url URL] [--channel-url URL] [--check] [--full] [PACKAGE...]
-    python3 scripts/refresh_catalog.py --carriers [--index-url URL] [--check] [PACKAGE...]
+    python3 scripts/refresh_catalog.py [--index-url URL] [--channel-url URL] [--check] [--full] [--prune]
+                                       [PACKAGE...]
+    python3 scripts/refresh_catalog.py --carriers [--index-url URL] [--check] [--prune] [PACKAGE...]
 
 Needs Python 3.11 and `packaging`.
 
@@ -59,6 +60,9 @@ A line of Requires-Dist is of interest if it is not under an extra for developme
 A release whose sdist does not tell its requirements has those of the nearest that does. The rows of a package
 that --carriers has not read yet are from the metadata that public lock files of Poetry and pixi record. They
 lack the releases that none of those locked, so one that is not listed may still exist.
+
+A release on record that the index or the channel does not list keeps its row, since a mirror may lack it.
+--prune drops such rows: give it only with the index or the channel itself.
 
 The index is --index-url, or else the one that pip is configured to use. It must not need a password. Without
 --channel-url, the address of conda-forge or of a mirror of it, conda-forge.toml stays as it is.
@@ -185,11 +189,17 @@ def wanted_packages() -> dict[str, Wanted]:
     return wanted
 
 
-def refresh(index_url: str, package: str, wanted: Wanted, *, full: bool) -> tuple[dict[Path, str], list[str]]:
+def refresh(
+    index_url: str, package: str, wanted: Wanted, *, full: bool, prune: bool
+) -> tuple[dict[Path, str], list[str]]:
     """The new text of each file that the package has a part in, and what is left to do by hand."""
     path = DATA / "published" / f"{package}.toml"
     wheels = published.list_wheels(index_url, package, wanted.oldest)
-    releases = published.read_releases(wheels, wanted.reading, {} if full else published.load(path))
+    known = published.load(path)
+    releases = published.read_releases(wheels, wanted.reading, {} if full else known)
+    if not prune:
+        releases += [it for it in known.values() if it.version >= wanted.oldest and it.version not in wheels]
+        releases.sort(key=lambda it: it.version)
     files = {path: published.render(releases)}
     if not wanted.framework:
         return files, []
@@ -197,7 +207,8 @@ def refresh(index_url: str, package: str, wanted: Wanted, *, full: bool) -> tupl
     text = path.read_text(encoding="utf-8")
     rows, problems = list(wanted.rows), []
     for release in releases if rows else ():
-        if release.version > (newest := max(row.last for row in rows)) and (layout := wanted.reading.layout):
+        newest = max(row.last for row in rows)
+        if release.version > newest and release.version in wheels and (layout := wanted.reading.layout):
             code = {
                 name: published.code_of(published.serving(wheels[release.version], platform), layout)
                 for name, platform in (("linux", published.LINUX), ("windows", published.WINDOWS))
@@ -234,17 +245,22 @@ def refresh_published(index_url: str, arguments: argparse.Namespace) -> list[str
     # Those with builds come first, because an extra reaches only as far as they do.
     for package in sorted(arguments.packages or wanted, key=lambda it: (not wanted[it].rows, it)):
         print(f"reading {package}", file=sys.stderr)
-        files, found = refresh(index_url, package, wanted[package], full=arguments.full)
+        files, found = refresh(
+            index_url, package, wanted[package], full=arguments.full, prune=arguments.prune
+        )
         problems += [*found, *save(files, check=arguments.check)]
     if arguments.channel_url:
         names = {it["conda"][0] for it in table("frameworks")["framework"] if "conda" in it}
-        text = conda.render_builds(conda.read_channel(arguments.channel_url), names)
+        known = [] if arguments.prune else table("published/conda-forge")["build"]
+        text = conda.render_builds(conda.read_channel(arguments.channel_url), names, known)
         problems += save({DATA / "published" / "conda-forge.toml": text}, check=arguments.check)
     return problems
 
 
 def refresh_carriers(index_url: str, arguments: argparse.Namespace) -> list[str]:
-    text, problems = carriers.refresh(index_url, DATA, carriers.listed_names(), arguments.packages)
+    text, problems = carriers.refresh(
+        index_url, DATA, carriers.listed_names(), arguments.packages, prune=arguments.prune
+    )
     return [*problems, *save({DATA / "carriers.toml": text}, check=arguments.check)]
 
 
@@ -256,6 +272,7 @@ def main() -> int:
     parser.add_argument("--channel-url", default="", help="conda-forge, or a mirror of it")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if a file is out of date")
     parser.add_argument("--full", action="store_true", help="read known releases again")
+    parser.add_argument("--prune", action="store_true", help="drop releases that are no longer listed")
     parser.add_argument("--carriers", action="store_true", help="refresh data/carriers.toml instead")
     parser.add_argument("packages", nargs="*", metavar="PACKAGE", help="refresh only these")
     arguments = parser.parse_args()

@@ -89,18 +89,24 @@ def render_line(line: Line) -> str:
     return line.name + extras + line.clauses + (f"; {line.marker}" if line.marker else "")
 
 
+def version_and_rank(link: Link) -> tuple[Version, int] | None:
+    """The rank is highest for a wheel for Linux, and lowest for an sdist. None for any other file."""
+    try:
+        if link.filename.endswith(".tar.gz"):
+            return parse_sdist_filename(link.filename)[1], 0
+        _, version, _, tags = parse_wheel_filename(link.filename)
+    except ValueError:
+        return None
+    return version, 1 + any(re.fullmatch(f"{LINUX}|{PURE}", tag.platform) for tag in tags)
+
+
 def release_files(links: Sequence[Link]) -> dict[Version, Link]:
     """The file that speaks for each release, oldest first: a wheel for Linux, another, or the sdist."""
     files: defaultdict[Version, list[tuple[int, Link]]] = defaultdict(list)
     for link in links:
-        try:
-            if link.filename.endswith(".tar.gz"):
-                version, rank = parse_sdist_filename(link.filename)[1], 0
-            else:
-                _, version, _, tags = parse_wheel_filename(link.filename)
-                rank = 1 + any(re.fullmatch(f"{LINUX}|{PURE}", tag.platform) for tag in tags)
-        except ValueError:
+        if not (parsed := version_and_rank(link)):
             continue
+        version, rank = parsed
         if not (link.yanked or version.is_prerelease):
             files[version].append((rank, link))
     best = {version: max(files[version], key=lambda it: it[0])[1] for version in sorted(files)}
@@ -129,9 +135,9 @@ def read_release(version: Version, link: Link) -> Release | None:
     return Release(version, python, requires) if wheel or requires else None
 
 
-def read_releases(index_url: str, package: str) -> list[Release]:
+def read_releases(links: Sequence[Link]) -> list[Release]:
     """Empty if none tells its requirements."""
-    files = release_files(list_links(index_url, package))
+    files = release_files(links)
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         read = list(pool.map(read_release, files, files.values()))
     told = {at: release for at, release in enumerate(read) if release}
@@ -211,15 +217,20 @@ def load(path: Path) -> dict[str, list[Release]]:
     return packages
 
 
-def refresh(index_url: str, data: Path, listed: Sequence[str], only: Sequence[str]) -> tuple[str, list[str]]:
+def refresh(
+    index_url: str, data: Path, listed: Sequence[str], only: Sequence[str], *, prune: bool = False
+) -> tuple[str, list[str]]:
     """The file's new text, and what is left to do by hand. With `only`, the others stay as they are."""
     if unknown := sorted(set(only) - set(listed)):
         raise RefreshError(f"{NAMES.name} has no package {unknown[0]}")
     packages = {name: own for name, own in load(data / "carriers.toml").items() if name in listed}
     problems = []
     for name in only or listed:
-        if releases := read_releases(index_url, name):
-            packages[name] = releases
+        links = list_links(index_url, name)
+        if releases := read_releases(links):
+            seen = {it[0] for it in map(version_and_rank, links) if it}
+            releases += [it for it in packages.get(name, ()) if not prune and it.version not in seen]
+            packages[name] = sorted(releases, key=lambda it: it.version)
         else:
             problems.append(f"{name}: no release tells its requirements")
     return render(reduce(packages, frameworks(data / "published"))), problems

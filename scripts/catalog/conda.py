@@ -15,6 +15,8 @@ from .published import HEADER, render_row
 
 # Those that pip's index has only as source, each with its host's name in the channel.
 EXTENSIONS = {"flash-attn": "pytorch"}
+# A row's package, version, cuda, build and host.
+Key = tuple[str, Version, str, str, tuple[str, ...]]
 
 
 def lower_bound(depends: Sequence[str], *names: str) -> str:
@@ -35,8 +37,15 @@ def read_channel(channel_url: str) -> Any:
     return json.loads(get(f"{channel_url.rstrip('/')}/linux-64/repodata.json", {})[0])
 
 
-def render_builds(channel: Mapping[str, Any], frameworks: Collection[str]) -> str:
-    groups: defaultdict[tuple[str, Version, str, str, tuple[str, ...]], list[list[str]]] = defaultdict(list)
+def key_of(row: Mapping[str, Any]) -> Key:
+    return row["package"], Version(row["version"]), row["cuda"], row["build"], tuple(row.get("host", ()))
+
+
+def render_builds(
+    channel: Mapping[str, Any], frameworks: Collection[str], known: Sequence[Mapping[str, Any]] = ()
+) -> str:
+    """The `known` rows stay if the channel has no such build."""
+    groups: defaultdict[Key, list[list[str]]] = defaultdict(list)
     for record in (*channel["packages"].values(), *channel["packages.conda"].values()):
         mark = re.search(r"cuda_?(\d+)?", record["build"])
         host = EXTENSIONS.get(record["name"])
@@ -53,7 +62,7 @@ def render_builds(channel: Mapping[str, Any], frameworks: Collection[str]) -> st
             hosts = host_range(record["depends"], host) if host else ()
             groups[record["name"], version, cuda, pattern, hosts].append(record["depends"])
 
-    rows = []
+    rows = [it for it in known if it["package"] in (*frameworks, *EXTENSIONS) and key_of(it) not in groups]
     for (package, version, cuda, pattern, hosts), builds in sorted(groups.items()):
         depends = [line for build in builds for line in build]
         pythons = {lower_bound(build, "python_abi") for build in builds} - {""}
@@ -62,5 +71,5 @@ def render_builds(channel: Mapping[str, Any], frameworks: Collection[str]) -> st
             "cudnn": lower_bound(depends, "cudnn", "libcudnn"),
             "glibc": lower_bound(depends, "__glibc"),
         }
-        rows.append(render_row(fields | floors | {"pythons": sorted(pythons, key=Version), "host": hosts}))
-    return "\n".join([HEADER, "build = [", *rows, "]", ""])
+        rows.append(fields | floors | {"pythons": sorted(pythons, key=Version), "host": hosts})
+    return "\n".join([HEADER, "build = [", *map(render_row, sorted(rows, key=key_of)), "]", ""])

@@ -54,10 +54,12 @@ def publish(server, name, version, *requires, sdist=False, yanked=False, uploade
     server.pages.setdefault(name, []).append(link | {"yanked": yanked, "upload-time": uploaded})
 
 
-def refresh(server, folder, *only):
+def refresh(server, folder, *only, prune=False):
     (folder / "published").mkdir(exist_ok=True)
     (folder / "published/torch.toml").touch()
-    text, problems = carriers.refresh(f"http://127.0.0.1:{server.server_port}", folder, [*server.pages], only)
+    text, problems = carriers.refresh(
+        f"http://127.0.0.1:{server.server_port}", folder, [*server.pages], only, prune=prune
+    )
     (folder / "carriers.toml").write_text(text)
     return tomllib.loads(text), problems
 
@@ -120,3 +122,13 @@ def test_the_catalog_is_as_the_script_writes_it():
     packages = carriers.load(path)
     assert set(packages) <= set(carriers.listed_names()) - wanted
     assert carriers.render(carriers.reduce(packages, wanted)) == path.read_text()
+
+
+def test_a_release_that_a_mirror_lacks_stays_and_a_yanked_one_goes(server, tmp_path):
+    for version in "123":
+        publish(server, "a", version, "torch")
+    refresh(server, tmp_path)
+    del server.pages["a"][0]
+    server.pages["a"][0]["yanked"] = True
+    assert refresh(server, tmp_path)[0]["carriers"]["a"][0]["versions"] == "1 3"
+    assert refresh(server, tmp_path, prune=True)[0]["carriers"]["a"][0]["versions"] == "3"

@@ -17,6 +17,7 @@ from rig.elf import Elf
 from rig.nvidia import fatbin
 
 sys.path.append(str(Path(__file__).parents[2] / "scripts"))
+import refresh_catalog  # noqa: E402
 from catalog import conda, derived, index, published  # noqa: E402
 from catalog.wheels import Code, Layout, read_code  # noqa: E402
 
@@ -160,6 +161,21 @@ def test_a_damaged_library_is_an_error_that_names_its_wheel(server, tmp_path):
         refresh(server, tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("full", "prune", "left"), [(False, False, "123"), (True, False, "123"), (False, True, "2")]
+)
+def test_a_release_that_a_mirror_lacks_stays(server, tmp_path, monkeypatch, full, prune, left):
+    monkeypatch.setattr(refresh_catalog, "DATA", tmp_path)
+    (tmp_path / "published").mkdir()
+    for version in "123":
+        publish(server, version, LINUX, Elf())
+    refresh(server, tmp_path / "published")
+    server.wheels = {name: it for name, it in server.wheels.items() if name.startswith("p-2")}
+    url = f"http://127.0.0.1:{server.server_port}"
+    files, _ = refresh_catalog.refresh(url, "p", refresh_catalog.Wanted(), full=full, prune=prune)
+    assert [it["version"] for it in tomllib.loads(*files.values())["release"]] == list(left)
+
+
 BUILDS = """build = [
 {first="1.0", last="1.1", variant="", platforms=["linux","windows"], default=true, cuda="12.8", sass=[80]},
 ]
@@ -201,3 +217,10 @@ def test_a_conda_extension_has_the_range_of_its_host():
     text = conda.render_builds({"packages": {}, "packages.conda": {"a": record}}, ())
     (row,) = tomllib.loads(text)["build"]
     assert (row["build"], row["cuda"], row["host"]) == ("*", "13.0", ["2.10", "2.10"])
+
+
+def test_the_builds_that_a_mirror_of_conda_forge_lacks_stay():
+    text = (refresh_catalog.DATA / "published/conda-forge.toml").read_text()
+    known = tomllib.loads(text)["build"]
+    empty = {"packages": {}, "packages.conda": {}}
+    assert conda.render_builds(empty, {it["package"] for it in known}, known) == text

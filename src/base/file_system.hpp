@@ -80,9 +80,7 @@ class FileSystem {
   mutable std::unordered_map<std::string, std::string> resolved_;
 };
 
-// Whether a folder may be moved or replaced while the file system is in use. It is faster if none is.
-enum class Folders { may_move, stay };
-std::unique_ptr<FileSystem> host_file_system(Folders folders = Folders::may_move);
+std::unique_ptr<FileSystem> host_file_system();
 
 // An unpacked image: `root` is "/", absolute symlinks resolve inside it, and ".." stops at it.
 std::unique_ptr<FileSystem> rooted_file_system(std::unique_ptr<FileSystem> host, std::string root);

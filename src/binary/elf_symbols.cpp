@@ -95,6 +95,10 @@ std::uint64_t ElfSymbols::import_bound() const {
 }
 
 std::vector<Import> ElfSymbols::imports(const std::function<bool(const VersionNeed&)>& wanted_from) const {
+  std::vector<std::uint16_t> unwanted;
+  for (const auto& need : image_.version_needs) {
+    if (!wanted_from(need)) unwanted.push_back(need.index);
+  }
   std::vector<Import> found;
   std::size_t budget = 32U << 20U;
   const auto bound = image_.symbols == 0 ? 0 : std::min(import_bound(), most_symbols);
@@ -102,8 +106,9 @@ std::vector<Import> ElfSymbols::imports(const std::function<bool(const VersionNe
     const auto entry = symbol(index);
     if (!entry) break;
     if (entry->section != 0 || entry->info >> 4U != elf::stb_global) continue;
-    const auto* need = find_by(image_.version_needs, &VersionNeed::index, version_index(index));
-    if (need != nullptr && !wanted_from(*need)) continue;
+    const auto version = version_index(index);
+    if (has(unwanted, version)) continue;
+    const auto* need = find_by(image_.version_needs, &VersionNeed::index, version);
     auto name = file_.c_string(image_.strings + entry->name);
     if (!name || name->size() > budget) break;
     budget -= name->size();

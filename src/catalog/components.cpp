@@ -200,8 +200,15 @@ std::string blame(std::string_view name, const LoadFault& fault) {
 }
 
 PackagedComponent component_of_package(std::string_view package) {
+  static const auto by_conda_name = [] {
+    std::unordered_map<std::string_view, const Component*> all;
+    for (const auto& component : components()) {
+      for (const auto& name : component.conda) all.emplace(name, &component);
+    }
+    return all;
+  }();
+  if (const auto found = by_conda_name.find(package); found != by_conda_name.end()) return {found->second};
   for (const auto& component : components()) {
-    if (has(component.conda, package)) return {&component};
     if (!package.empty() && package == component.plain) return {&component, component.plain_since};
     if (component.pip.empty() || !package.starts_with(component.pip)) continue;
     const auto suffix = package.substr(component.pip.size());

@@ -68,8 +68,7 @@ Result<> select_imports(Setup& setup, const Strings& names) {
 }  // namespace
 
 Result<Machine> open_machine(const Options& options) {
-  const bool only_looks = options.rest.empty() && options.root.empty();
-  Machine machine{.files = host_file_system(only_looks ? Folders::stay : Folders::may_move),
+  Machine machine{.files = host_file_system(),
                   .input = {.target = options.target,
                             .variables = users_variables(*host_file_system()),
                             .working_folder = current_folder(),

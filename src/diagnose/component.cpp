@@ -71,8 +71,14 @@ class ComponentCase {
         framework_(framework),
         component_(std::move(component)),
         traits_(component_traits(component_)) {
+    Strings paths;
+    for (const auto& library : setup.libraries) {
+      if (library.component != component_) continue;
+      paths.push_back(library.path);
+      append(paths, library.aliases);
+    }
     for (const auto& load : run.loads) {
-      if (load.framework != framework.id || !load.extension.empty()) continue;
+      if (!has(paths, load.path) || load.framework != framework.id || !load.extension.empty()) continue;
       const auto* library = library_at(setup, load.path);
       if (library == nullptr || library->component != component_ || is_idle(run, load) ||
           serves_another_cuda(setup, framework, load, *library))

@@ -8,7 +8,8 @@ namespace {
 
 // The length of $NAME or ${NAME} at the front of the text, or zero.
 std::size_t token_length(std::string_view text, std::string_view name) {
-  if (text.starts_with(format("${{{}}}", name))) return name.size() + 3;
+  if (text.starts_with("${") && before(text.substr(2), "}") == name && text.contains('}'))
+    return name.size() + 3;
   if (!text.substr(1).starts_with(name)) return 0;
   const auto rest = text.substr(name.size() + 1);
   return rest.empty() || !(is_alphanumeric(rest[0]) || rest[0] == '_') ? name.size() + 1 : 0;
@@ -34,7 +35,8 @@ std::string ElfSearch::expand(std::string_view text, std::string_view origin) co
     }
     text.remove_prefix(length);
   }
-  return result.append(text);
+  result += text;
+  return result;
 }
 
 Strings ElfSearch::expand_list(std::string_view list, std::string_view separators,

@@ -29,8 +29,6 @@ bool runs_on_windows() {
 void prepare_heap() {
   constexpr int huge_page = 2 << 20;
   constexpr int span = 8 * huge_page;
-  // Fast bins are merged again at each large allocation, of which every page that is read is one.
-  ::mallopt(M_MXFAST, 0);
   // So the block comes from the heap, and stays a part of it when it is freed.
   ::mallopt(M_MMAP_THRESHOLD, 2 * span);
   ::mallopt(M_TRIM_THRESHOLD, 2 * span);

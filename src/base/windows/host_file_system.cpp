@@ -110,7 +110,7 @@ class HostFileSystem final : public FileSystem {
 
 }  // namespace
 
-std::unique_ptr<FileSystem> host_file_system(Folders /*folders*/) {
+std::unique_ptr<FileSystem> host_file_system() {
   return std::make_unique<HostFileSystem>();
 }
 

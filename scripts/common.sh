@@ -32,7 +32,7 @@ build_release() {
   fi
   if apt-cache show libtomlplusplus-dev &> /dev/null; then need_packages libtomlplusplus-dev; fi
   cmake --preset release "$@"
-  cmake --build --preset release --parallel "$(nproc)"
+  cmake --build --preset release --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
 # Puts the Python tools for tests and linting on PATH, in an environment outside the tree.

@@ -17,6 +17,8 @@ jobs:
     container:
       image: debian:12
       options: --privileged --init # the tests' mock machines need user namespaces and mounts
+    env:
+      CUWHY_REQUIRE_ALL: "1" # a test that lacks a program fails, and is not skipped
     steps:
       - name: Install git
         run: |
@@ -33,6 +35,9 @@ jobs:
             echo "::error file=CMakeLists.txt::The tag is $GITHUB_REF_NAME, and this version needs v$version."
             exit 1
           fi
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: scripts/test
       - run: scripts/test windows
       - run: scripts/test packaging

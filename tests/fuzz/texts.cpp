@@ -118,7 +118,12 @@ void journal(std::string_view bytes) {
     const auto announced = reader(bytes);
     promise(announced || !announced.error().message.empty(), "a refusal has a reason");
   }
-  for (const auto& file : parse_record(bytes)) promise(!file.path.empty(), "a file has a path");
+  const auto files = parse_record(bytes);
+  for (const auto& file : files) promise(!file.path.empty(), "a file has a path");
+  const auto is_odd = [](std::string_view path) { return path.size() % 2 == 1; };
+  promise(
+      std::ssize(parse_record(bytes, is_odd)) == std::ranges::count_if(files, is_odd, &RecordedFile::path),
+      "passing over some files loses no other");
   const auto parsed = parse_journal(bytes, read);
   if (!parsed) return promise(!parsed.error().message.empty(), "a refusal has a reason");
   promise(read.state <= Journal::State::applied, "a journal's state is a known one");

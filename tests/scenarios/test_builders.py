@@ -102,3 +102,14 @@ def test_a_snapshot_holds_the_compilers_only_if_it_was_asked_to(machine, torch_e
     machine.cuwhy("snapshot", "--compile", "-o", "full.json")
     assert "snapshot --compile" in machine.cuwhy("--compile", "plain.json").stderr
     assert machine.check("--compile", "full.json").errors == ["compiler-missing"]
+
+
+@pytest.mark.parametrize(
+    ("system", "expected"), [("debian", ["sudo apt-get install g++-13"]), ("fedora", [])]
+)
+def test_an_older_gcc_is_asked_for_only_by_a_name_that_is_known(machine, torch_env, system, expected):
+    machine.write("/etc/os-release", f"ID={system}\n")
+    compilers.gcc(machine, 14)
+    home = compilers.nvcc(machine, "12.4")
+    fixes = machine.check("--compile", CUDA_HOME=home).first["fixes"]
+    assert [it for fix in fixes for it in fix["commands"] if "sudo" in it] == expected

@@ -175,6 +175,16 @@ def test_the_stub_on_the_library_path(machine, jax_env):
     assert_shell_fixes_work(machine, report)
 
 
+@pytest.mark.parametrize("in_container", [False, True])
+def test_moving_a_file_of_the_system_takes_sudo_outside_a_container(machine, jax_env, in_container):
+    machine.write("/usr/local/lib/libcuda.so.1", nvidia.stub_libcuda())
+    if in_container:
+        machine.write("/.dockerenv", "")
+    fixes = machine.check(LD_LIBRARY_PATH="/usr/local/lib").first["fixes"]
+    (move,) = (it for fix in fixes for it in fix["commands"] if it.endswith(".unused"))
+    assert move.startswith("mv " if in_container else "sudo mv ")
+
+
 def test_a_stub_is_judged_for_another_machine_too(bare):
     bare.write("/opt/stubs/libcuda.so.1", nvidia.stub_libcuda())
     assert bare.check("--driver", "570.86.15", LD_LIBRARY_PATH="/opt/stubs").errors == ["driver-stub"]

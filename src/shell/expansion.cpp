@@ -272,7 +272,7 @@ void Interpreter::rewrite(const Part& part, Strings& values) {
 // ${name:+text}, of a value that may be empty. Colons at its ends stay, so that in a search path the folders
 // beside it are still known.
 std::string Interpreter::unknown_alternative(const Part& part, const std::string& value) {
-  const auto text = expand_whole(part.operands[0]);
+  auto text = expand_whole(part.operands[0]);
   if (text.empty() || trim(text, ":") == value) return text;
   return format("{}{}{}", text.starts_with(':') ? ":" : "", value, text.ends_with(':') ? ":" : "");
 }

@@ -53,8 +53,9 @@ def test_the_wheel_and_the_archive_hold_one_program(files, unpacked):
 def test_it_diagnoses_as_the_native_program_does(cuwhy, machine, trouble):
     trouble(machine.with_gpu().venv())
     arguments = ["--json", "--root", machine.root, "--driver", "570.86.15", "--gpu", "A100", f"{HOME}/venv"]
-    report = Report(run(*cuwhy, *arguments, env=machine.variables))
-    assert report.errors and report == Report(run(host.CUWHY, *arguments, env=machine.variables))
+    arguments += [f"--env={name}={value}" for name, value in machine.variables.items()]
+    report = Report(run(*cuwhy, *arguments))
+    assert report.errors and report == Report(run(host.CUWHY, *arguments))
 
 
 @pytest.mark.parametrize(

@@ -83,9 +83,9 @@ unsigned user_id() {
   return static_cast<unsigned>(std::hash<std::string>{}(value_of(own_variables(), "USERNAME")));
 }
 
-// Windows's loader does not choose by processor.
 void prepare_heap() {}
 
+// Windows's loader does not choose by processor.
 Processor own_processor() {
   return {};
 }
